@@ -8,7 +8,7 @@ from pathlib import Path
 import PIL.Image
 from timing import command, data_folder, print_table
 
-from foveate.cli.demo import SAMPLES
+from foveate.samples import SAMPLES
 
 
 def calls(scratch):

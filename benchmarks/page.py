@@ -20,9 +20,9 @@ from playwright.sync_api import sync_playwright
 from timing import print_table, seconds
 
 import foveate as fv
-from foveate.cli.demo import SAMPLES
 from foveate.io.image import write_picture
 from foveate.io.mesh_writer import write_mesh
+from foveate.samples import SAMPLES
 
 # Drops the chosen file, and gives the seconds until the frame after the one that draws its map.
 DROP = """async (input) => {

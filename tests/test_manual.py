@@ -12,8 +12,8 @@ from studies import spot_study
 
 import foveate as fv
 from foveate.cli import app, main
-from foveate.cli.demo import SAMPLES
 from foveate.models.deep import BackboneUnavailable
+from foveate.samples import SAMPLES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

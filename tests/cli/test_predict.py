@@ -12,7 +12,7 @@ from studies import spot_picture
 
 import foveate as fv
 from foveate.cli import main
-from foveate.cli.demo import SAMPLES
+from foveate.samples import SAMPLES
 
 
 @pytest.fixture(autouse=True)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.cli.demo import SAMPLES
 from foveate.core.grid import cell_centres, resample
 from foveate.image.faces import detect_faces, face_map
 from foveate.image.hot_spots import hot_spots, likely_path
+from foveate.samples import SAMPLES
 
 
 @pytest.mark.parametrize("zoom", [0.5, 1, 5])

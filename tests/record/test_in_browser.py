@@ -12,10 +12,10 @@ from solids import owl
 
 import foveate as fv
 from foveate.cli import main
-from foveate.cli.demo import SAMPLES
 from foveate.core.display import PRESETS
 from foveate.io.mesh_writer import write_mesh
 from foveate.record.plan import Plan
+from foveate.samples import SAMPLES
 
 KIM = PRESETS["kim"]
 LOOKS_MS = 300, 600

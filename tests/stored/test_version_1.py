@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import foveate as fv
-from foveate.cli.demo import SAMPLES
 from foveate.gaze.areas import Ellipse
 from foveate.models.deep import BackboneUnavailable
+from foveate.samples import SAMPLES
 
 STORED = Path(__file__).with_name("v1")
 

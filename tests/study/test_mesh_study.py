@@ -8,8 +8,8 @@ import pytest
 
 import foveate as fv
 from foveate.cli import main
-from foveate.cli.demo import SAMPLES
 from foveate.io.meshes.ply_writer import write_ply
+from foveate.samples import SAMPLES
 from foveate.study.meshes import mesh_experiment
 from foveate.study.meshes.views import SavedViews
 

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 import foveate as fv
-from foveate.cli.demo import SAMPLES
+from foveate.samples import SAMPLES
 from foveate.server.loopback import serving
 from foveate.study.simulate import simulate_study
 from foveate.web.app import create_app

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import foveate as fv
 from foveate.cli import main
-from foveate.cli.demo import SAMPLES
+from foveate.samples import SAMPLES
 
 expect.set_options(timeout=90_000)
 

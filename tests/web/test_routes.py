@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import foveate as fv
-from foveate.cli.demo import SAMPLES
 from foveate.core.display import PRESETS
 from foveate.report.heat import Scale
 from foveate.report.mesh_viewer import Drawn
+from foveate.samples import SAMPLES
 from foveate.web import uploads
 from foveate.web.recent import Recent
 from foveate.web.rings import ring_outlines

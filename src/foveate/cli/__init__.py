@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError
 from foveate.cli import demo, fit, fixations, init, predict, record, render, score, serve, simplify
 from foveate.cli.console import progress_bars, say
 from foveate.core.errors import UsageError, explain
+from foveate.core.threads import tune_process
 from foveate.core.version import __version__
 
 app = App(
@@ -36,8 +37,8 @@ for order, command in enumerate(COMMANDS):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 when done, 1 when some input failed, and 2 for a wrong call."""
-    # Work is shared out by file; the matrix library's own threads would only compete with that.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if arguments is None:
+        tune_process()
     call = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with progress_bars():

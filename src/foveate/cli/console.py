@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from foveate.core.progress import listening
+from foveate.core.progress import before_compiling, listening
 
 _LOG_PERIOD_S = 5
 
@@ -38,6 +38,7 @@ def progress_bars() -> AbstractContextManager[None]:
     library = logging.getLogger("foveate")
     library.setLevel(logging.INFO)
     library.handlers = [_Notices()]
+    before_compiling[:] = [lambda: say("Compiling for a few seconds. Later runs skip this step.")]
     return listening(_bar if sys.stderr.isatty() else _log)
 
 

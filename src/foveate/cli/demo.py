@@ -8,8 +8,7 @@ from cyclopts import Parameter
 from foveate.cli.console import say
 from foveate.cli.predict import predict
 from foveate.cli.score import score
-
-SAMPLES = Path(__file__).parents[1] / "samples"
+from foveate.samples import SAMPLES
 
 
 def demo(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
+from foveate.cli import rehearsal
 from foveate.cli.batch import batch, existing
 from foveate.cli.console import say, show
 from foveate.cli.defaults import chosen_models
@@ -70,6 +71,7 @@ def predict(
     if not inputs:
         raise UsageError("Name at least one picture, mesh or folder.")
     for_images, for_meshes = chosen_models(model or None)
+    rehearsal.expect(*rehearsal.for_mesh(for_meshes[0]), rehearsal.exporting)
     request = Request(
         for_images,
         for_meshes,

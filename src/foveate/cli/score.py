@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from foveate.cli import rehearsal
 from foveate.cli.batch import batch, existing
 from foveate.cli.console import say, show
 from foveate.cli.options import Cluster, Repeated, Seed, Shown, Up, Workers, views_from
@@ -54,6 +55,7 @@ def score(
     chosen = named_models(model, REFERENCES)
     shown, up = views_from(views), up or "y"
     call = "score", model, from_index, accuracy_deg, sigma_deg, seed, up, shown
+    rehearsal.expect(rehearsal.scoring)
     with batch(call, [study, *existing(model)], out, workers, cluster):
         # Meshes with gaze per vertex have a report of their own, with the same parts.
         opened = None if GazedMeshes.find(study, up) else open_study(study, cluster)
@@ -64,6 +66,8 @@ def score(
 
         report = study_report if opened else mesh_scores
         has_meshes = not opened or bool(opened.views.by_name)
+        if has_meshes:
+            rehearsal.expect(rehearsal.lifting, rehearsal.exporting, rehearsal.saliency)
         try:
             chosen = chosen or named_models(["deep", *["lee", "curvature"] * has_meshes])
         except FoveateError as error:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from foveate.cli import rehearsal
 from foveate.cli.console import say, show
 from foveate.cli.defaults import default_models
 from foveate.cli.options import Repeated
@@ -63,6 +64,8 @@ def serve(
             show(f"foveate is at {address}")
             sys.stdout.flush()
             say("Press Ctrl-C to stop.")
+            # By the time that a first mesh is dropped, there may be nothing left to compile.
+            rehearsal.rehearse(*rehearsal.ON_THE_PAGE)
             if open_page:
                 open_in_browser(address)
             wait_for()

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from foveate.cli import rehearsal
 from foveate.cli.console import say, show
 from foveate.cli.defaults import chosen_models
 from foveate.cli.options import ASSUMED_UP, Up
@@ -49,6 +50,9 @@ def simplify(
 
     claim_output(out, [Path(path) for path in (mesh, gaze, model) if path])
     original = read_mesh(mesh, up=up or "y")
+    rehearsal.expect(
+        *rehearsal.for_mesh(model or "deep"), rehearsal.exporting, rehearsal.simplifying
+    )
     if gaze is not None:
         source, attention = f"the gaze in {gaze.name}", read_vertex_gaze(gaze, original)
     else:

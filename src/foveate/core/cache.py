@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -53,17 +55,43 @@ def remember(compute: Callable[[], np.ndarray], key: Callable[[], object]) -> np
     if not _enabled.get():
         return compute()
     name = hashlib.sha256(repr((__version__, key())).encode()).hexdigest()
-    path = cache_folder() / "arrays" / f"{name}.npy"
-    # A cache that is damaged, full or read-only costs time and nothing else.
-    with suppress(OSError, ValueError, EOFError):
-        stored: np.ndarray = np.load(path, allow_pickle=False)
+    path = cache_folder() / "arrays" / name
+    if content := kept(path):
         with suppress(OSError):
             path.touch()
-        return stored
+        return array_from(content)
     result = compute()
-    with suppress(OSError), atomic(path) as partial:
-        np.save(partial, result, allow_pickle=False)
+    keep(path, array_bytes(result))
     return result
+
+
+def keep(path: Path, content: bytes, stamp: bytes = b"") -> None:
+    """Store with a checksum. A cache that is full or read-only costs time and nothing else."""
+    with suppress(OSError), atomic(path) as partial, partial.open("wb") as file:
+        file.writelines([_checksum(content, stamp), content])
+
+
+def kept(path: Path, stamp: bytes = b"") -> bytes | None:
+    """What `keep` stored; None if it is missing, damaged, or was stored with another stamp."""
+    with suppress(OSError), path.open("rb") as file:
+        checksum, content = file.read(len(_checksum(b"", stamp))), file.read()
+        return content if checksum == _checksum(content, stamp) else None
+    return None
+
+
+def array_bytes(array: np.ndarray) -> bytes:
+    content = BytesIO()
+    np.save(content, array, allow_pickle=False)
+    return content.getvalue()
+
+
+def array_from(content: bytes | memoryview) -> np.ndarray:
+    array: np.ndarray = np.load(BytesIO(content), allow_pickle=False)
+    return array
+
+
+def _checksum(content: bytes, stamp: bytes) -> bytes:
+    return stamp + zlib.crc32(content).to_bytes(4)
 
 
 def _trim(folder: Path) -> None:

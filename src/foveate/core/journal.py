@@ -12,8 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from foveate.core.cache import cache_folder
-from foveate.core.files import write_bytes
+from foveate.core.cache import array_bytes, array_from, cache_folder, keep, kept
 from foveate.core.version import __version__
 
 KEPT_RUNS = 5
@@ -40,18 +39,16 @@ class Journal:
 
     def load(self, key: str, kind: Any) -> Any:
         """The result, or None if it is missing or damaged."""
-        with suppress(OSError, ValueError, EOFError):
-            content = (self._folder / key).read_bytes()
-            if content[:32] == hashlib.sha256(content[32:]).digest():
+        with suppress(ValueError):
+            if content := kept(self._folder / key):
                 return msgspec.msgpack.decode(
-                    content[32:], type=kind, ext_hook=_unpack, dec_hook=_validated
+                    content, type=kind, ext_hook=_unpack, dec_hook=_validated
                 )
         return None
 
     def save(self, key: str, result: object) -> None:
-        with suppress(OSError, UnicodeError):
-            content = msgspec.msgpack.encode(result, enc_hook=_pack)
-            write_bytes(self._folder / key, hashlib.sha256(content).digest() + content)
+        with suppress(UnicodeError):
+            keep(self._folder / key, msgspec.msgpack.encode(result, enc_hook=_pack))
 
     def close(self) -> None:
         """The run is complete."""
@@ -74,12 +71,9 @@ def _pack(value: Any) -> object:
         return msgspec.msgpack.Ext(_PATH, str(value).encode())
     if hasattr(value, "model_dump"):
         return value.model_dump(exclude_unset=True)
-    content = BytesIO()
     if isinstance(value, np.ndarray):
-        np.save(content, value, allow_pickle=False)
-        return msgspec.msgpack.Ext(_ARRAY, content.getvalue())
-    value.write_ipc(content)
-    return msgspec.msgpack.Ext(_FRAME, content.getvalue())
+        return msgspec.msgpack.Ext(_ARRAY, array_bytes(value))
+    return msgspec.msgpack.Ext(_FRAME, value.write_ipc(None).getvalue())
 
 
 def _validated(kind: Any, value: object) -> object:
@@ -90,7 +84,7 @@ def _unpack(code: int, content: memoryview) -> object:
     if code == _PATH:
         return Path(str(content, "utf-8"))
     if code == _ARRAY:
-        return np.load(BytesIO(content), allow_pickle=False)
+        return array_from(content)
     import polars as pl
 
     return pl.read_ipc(BytesIO(content))

@@ -10,6 +10,9 @@ Listener = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 _listener: ContextVar[Listener | None] = ContextVar("progress listener", default=None)
 
+before_compiling: list[Callable[[], object]] = []
+"""Each is called once, when a kernel first has to be compiled."""
+
 
 def tracked(items: Iterable[Item], task: str, total: int) -> Iterable[Item]:
     listener = _listener.get()
@@ -23,3 +26,8 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def announce_compiling() -> None:
+    while before_compiling:
+        before_compiling.pop(0)()

@@ -1,5 +1,7 @@
 """Sharing one job among the cores. The kernels release the GIL, so threads are enough."""
 
+import atexit
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +19,16 @@ def cores() -> int:
     if (limit := os.environ.get(THREADS_VARIABLE, "")).isdecimal():
         return max(1, int(limit))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def tune_process() -> None:
+    """For a process that is foveate's own, before it imports numpy."""
+    # Work is shared out by file; the matrix library's own threads would only compete with that.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing and compiling make millions of objects that live to the end, and are not worth
+    # searching for cycles: that would take a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def in_threads(

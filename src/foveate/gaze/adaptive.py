@@ -45,7 +45,6 @@ class Settings(NamedTuple):
     lid_opening_ms: float = 60.0
 
 
-@_kernel
 def find_spans(time_ms: Floats, gaze_deg: Floats, period_ms: float, settings: Settings) -> Ints:
     """The first and last sample of each fixation, (fixations, 2). Overwrites `gaze_deg`."""
     kept, time, stretches = _drop_lost(time_ms, gaze_deg, period_ms)
@@ -54,48 +53,84 @@ def find_spans(time_ms: Floats, gaze_deg: Floats, period_ms: float, settings: Se
         return np.empty((0, 2), np.int32)
     blocks = max(count // max(round(NOISE_BLOCK_MS / period_ms), 2 * NOISE_SAMPLES), 1)
     edges = np.arange(blocks + 1) * count // blocks
-    speed = np.empty(count, np.float32)
+    speed, still = np.empty(count, np.float32), np.ones(count, np.bool_)
     windows, noise_deg_s = _adapt(gaze_deg, stretches, edges, period_ms, settings, speed)
+    series, blocked = (time, gaze_deg, speed, still), (edges, windows, noise_deg_s)
+    _mark_movement(*series, stretches, *blocked, period_ms, settings)
+    _mark_eyelids(time, still, stretches, kept, len(time_ms), settings)
+    return kept.take(_join(time, gaze_deg, still, stretches, period_ms, settings))
 
-    still = np.ones(count, np.bool_)
+
+@_kernel
+def _mark_movement(
+    time: Floats,
+    gaze: Floats,
+    speed: Floats,
+    still: Bools,
+    stretches: Ints,
+    edges: Ints,
+    windows: Ints,
+    noise_deg_s: Floats,
+    period_ms: float,
+    settings: Settings,
+) -> None:
     for n in range(len(stretches) - 1):
         a, b = stretches[n], stretches[n + 1]
-        series = time[a:b], gaze_deg[a:b], speed[a:b], still[a:b]
+        series = time[a:b], gaze[a:b], speed[a:b], still[a:b]
         done = -1
-        for block in range(np.searchsorted(edges, a, "right") - 1, np.searchsorted(edges, b)):
+        for block in range(_part_at(edges, a), _part_at(edges, b - 1) + 1):
             part = max(edges[block] - a, done + 1), min(edges[block + 1], b - 1) - a
             local = windows[block], noise_deg_s[block]
             done = _mark_saccades(*series, *part, *local, period_ms, settings)
+
+
+@_kernel
+def _mark_eyelids(
+    time: Floats, still: Bools, stretches: Ints, kept: Ints, samples: int, settings: Settings
+) -> None:
+    """Clear `still` on either side of lost samples."""
+    for stretch in range(len(stretches) - 1):
+        a, b = stretches[stretch], stretches[stretch + 1]
         reopens = kept[a] > (kept[a - 1] + 1 if a else 0)
-        closes = kept[b - 1] + 1 < (kept[b] if b < count else len(time_ms))
-        if reopens:
-            still[a : a + np.searchsorted(time[a:b], time[a] + settings.lid_opening_ms)] = False
-        if closes:
-            still[a + np.searchsorted(time[a:b], time[b - 1] - settings.lid_closing_ms) : b] = False
-    spans = _join(time, gaze_deg, still, stretches, period_ms, settings)
-    return kept[spans.ravel()].reshape(-1, 2)
+        closes = kept[b - 1] + 1 < (kept[b] if b < len(kept) else samples)
+        n = a
+        while reopens and n < b and time[n] < time[a] + settings.lid_opening_ms:
+            still[n], n = False, n + 1
+        n = b - 1
+        while closes and n >= a and time[n] >= time[b - 1] - settings.lid_closing_ms:
+            still[n], n = False, n - 1
+
+
+@_kernel
+def _part_at(bounds: Ints, n: int) -> int:
+    """The part that holds sample n. numba takes over a second to compile `searchsorted`."""
+    low, high = 0, len(bounds) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if bounds[middle] <= n else (low, middle)
+    return low
 
 
 @_kernel
 def _drop_lost(time_ms: Floats, gaze: Floats, period_ms: float) -> tuple[Ints, Floats, Ints]:
     """Move good samples to the front. Gives their numbers, times and unbroken stretches."""
     kept, time = np.empty(len(time_ms), np.int32), np.empty(len(time_ms))
-    bounds = []
+    bounds, stretches = np.empty(len(time_ms) + 1, np.int64), 0
     longest_step = max(LONGEST_DROPOUT_MS, 2 * period_ms) + period_ms
     count, previous = 0, -np.inf
     for n in range(len(time_ms)):
         if math.isfinite(time_ms[n] + gaze[n, 0] + gaze[n, 1]):
             if not -period_ms <= time_ms[n] - previous <= longest_step:
-                bounds.append(count)
-            elif count - bounds[-1] > 1 and _is_spike(gaze, count - 2, count - 1, n):
+                bounds[stretches], stretches = count, stretches + 1
+            elif count - bounds[stretches - 1] > 1 and _is_spike(gaze, count - 2, count - 1, n):
                 for axis in range(3):
                     gaze[count - 1, axis] = (gaze[count - 2, axis] + gaze[n, axis]) / 2
             gaze[count, 0], gaze[count, 1], gaze[count, 2] = gaze[n, 0], gaze[n, 1], gaze[n, 2]
             kept[count] = n
             time[count] = previous = time_ms[n]
             count += 1
-    bounds.append(count)
-    return kept[:count], time[:count], np.array(bounds)
+    bounds[stretches] = count
+    return kept[:count], time[:count], bounds[: stretches + 1]
 
 
 @_kernel
@@ -111,12 +146,12 @@ def _adapt(
 ) -> tuple[Ints, Floats]:
     """Fill in `speed`. Gives each block's window, in samples, and its median speed."""
     shortest = max(1, round(settings.window_ms / period_ms))
-    windows, noise_deg_s = np.full(len(edges) - 1, shortest), np.empty(len(edges) - 1)
+    windows, noise_deg_s = np.empty(len(edges) - 1, np.int64), np.empty(len(edges) - 1)
     for block in range(len(windows)):
         a, b = edges[block], edges[block + 1]
         some = speed[a : b : (b - a) // NOISE_SAMPLES + 1]
         _measure_speed(gaze, stretches, a, b, shortest, period_ms, speed)
-        noise_deg_s[block] = _median(some)
+        windows[block], noise_deg_s[block] = shortest, _median(some)
         # Averaging w times as many samples over w times the interval cuts white noise by w ** 1.5.
         wider = shortest * float(noise_deg_s[block] / settings.quiet_deg_s) ** (2 / 3)
         window = round(min(wider, LONGEST_WINDOW_MS / period_ms))
@@ -150,7 +185,7 @@ def _measure_speed(
     hide the saccade inside it.
     """
     scale = 1000 / (window * window * period_ms)
-    for stretch in range(np.searchsorted(stretches, a, "right") - 1, np.searchsorted(stretches, b)):
+    for stretch in range(_part_at(stretches, a), _part_at(stretches, b - 1) + 1):
         begin, last = max(stretches[stretch], a), stretches[stretch + 1] - 1
         # The running sums start a window early, as if the eye had been still until then.
         first = max(stretches[stretch], begin - window)

@@ -2,9 +2,7 @@
 
 import hashlib
 import threading
-import zlib
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -14,8 +12,7 @@ from typing import Any
 import safetensors.numpy
 
 from foveate.core.arrays import Floats, Pixels
-from foveate.core.cache import cache_folder
-from foveate.core.files import write_bytes
+from foveate.core.cache import cache_folder, keep, kept
 from foveate.core.grid import Shape
 from foveate.core.threads import cores
 from foveate.core.version import __version__
@@ -50,7 +47,7 @@ class Network:
         path = cache_folder() / "deep" / f"{self.digest}.graph"
         with _opening:
             if path not in _sessions:
-                _sessions[path] = _start(_stored(path) or self._build(named, path))
+                _sessions[path] = _start(kept(path) or self._build(named, path))
             return _sessions[path]
 
     def _build(self, named: Path | None, path: Path) -> bytes:
@@ -64,21 +61,8 @@ class Network:
         tokens = add_backbone(graph, tensors.__getitem__)
         tensors.clear()
         content = graph.serialised({"output": add_readout(graph, self.readout, tokens)})
-        with suppress(OSError):
-            write_bytes(path, _check(content) + content)
+        keep(path, content)
         return content
-
-
-def _check(content: bytes) -> bytes:
-    """A damaged weight would still load. This finds it in a few milliseconds."""
-    return zlib.crc32(content).to_bytes(4)
-
-
-def _stored(path: Path) -> bytes | None:
-    with suppress(OSError), path.open("rb") as file:
-        check, content = file.read(4), file.read()
-        return content if check == _check(content) else None
-    return None
 
 
 def _start(graph: bytes) -> Any:

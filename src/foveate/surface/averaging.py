@@ -31,19 +31,33 @@ def vertex_means(mesh: Mesh, values_at: Callable[[Ints, Floats], Floats]) -> Flo
     at_corners = np.zeros((len(areas), 3), np.float32)
 
     def average(span: tuple[int, int]) -> None:
-        faces, weights = _samples(grids, *span)
+        first, stop = span
+        count = int((grids[first:stop, 1] * grids[first:stop, 2]).sum())
+        faces, weights = _samples(grids, first, stop, count)
         _add_to_corners(faces, weights, values_at(faces, weights), grids, at_corners)
 
     list(in_threads(average, zip([0, *cuts], [*cuts, len(areas)], strict=True)))
     groups, count = group_by_cell(points, WELD_DISTANCE)
-    means = _pooled(mesh.faces, groups, count, areas, at_corners).take(groups)
-    return np.asarray(means * (mesh.vertex_areas > 0), np.float32)
+    sums, weights = np.zeros(count), np.full(count, 1e-300)
+    _pool(mesh.faces, groups, areas, at_corners, sums, weights)
+    return np.asarray((sums / weights).take(groups) * (mesh.vertex_areas > 0), np.float32)
 
 
-@kernel(error_model="numpy")
 def _grids(points: Floats, faces: Ints, areas: Floats) -> Ints:
     """For each face: the corner opposite its shortest side, and its rows and columns of samples."""
     grids, longest = np.ones((len(faces), 3), np.int32), np.zeros(len(faces))
+    _measure_sides(points, faces, grids, longest)
+    longest *= areas > 0
+    spacing = max(_SPACING, np.sqrt(2 * areas.sum() / _MAX_EXTRA_SAMPLES))
+    spacing = max(spacing, np.maximum(longest - spacing, 0).sum() / _MAX_EXTRA_SAMPLES)
+    large = np.flatnonzero(longest > spacing)
+    grids[large, 1] = np.rint(longest[large] / spacing)
+    grids[large, 2] = np.rint(2 * areas[large] / longest[large] / spacing).clip(1)
+    return grids
+
+
+@kernel()
+def _measure_sides(points: Floats, faces: Ints, grids: Ints, longest: Floats) -> None:
     for face in range(len(faces)):
         shortest = np.inf
         for k in range(3):
@@ -51,20 +65,12 @@ def _grids(points: Floats, faces: Ints, areas: Floats) -> Ints:
             length = np.sqrt(dot(side, side))
             if length < shortest:
                 shortest, grids[face, 0] = length, k
-            longest[face] = max(longest[face], length if areas[face] else 0)
-    spacing = max(_SPACING, np.sqrt(2 * areas.sum() / _MAX_EXTRA_SAMPLES))
-    spacing = max(spacing, np.maximum(longest - spacing, 0).sum() / _MAX_EXTRA_SAMPLES)
-    for face in range(len(faces)):
-        if longest[face] > spacing:
-            grids[face, 1] = round(longest[face] / spacing)
-            grids[face, 2] = max(round(2 * areas[face] / longest[face] / spacing), 1)
-    return grids
+            longest[face] = max(longest[face], length)
 
 
 @kernel()
-def _samples(grids: Ints, first: int, stop: int) -> tuple[Ints, Floats]:
+def _samples(grids: Ints, first: int, stop: int, count: int) -> tuple[Ints, Floats]:
     """The centroids of cells of equal area: their faces and barycentric weights."""
-    count = (grids[first:stop, 1] * grids[first:stop, 2]).sum()
     faces, weights = np.empty(count, np.int32), np.empty((count, 3), np.float32)
     n = 0
     for face in range(first, stop):
@@ -91,10 +97,10 @@ def _add_to_corners(
 
 
 @kernel()
-def _pooled(faces: Ints, groups: Ints, count: int, areas: Floats, at_corners: Floats) -> Floats:
-    sums, weights = np.zeros(count), np.full(count, 1e-300)
+def _pool(
+    faces: Ints, groups: Ints, areas: Floats, at_corners: Floats, sums: Floats, weights: Floats
+) -> None:
     for face in range(len(faces)):
         for k in range(3):
             sums[groups[faces[face, k]]] += areas[face] * at_corners[face, k]
             weights[groups[faces[face, k]]] += areas[face]
-    return np.asarray(sums / weights)

@@ -43,11 +43,12 @@ def bake(
     if not len(faces):
         raise UsageError("None of the faces to bake has an area.")
     corners, side = _in_texels(mesh.uv[faces].astype(float), size)
-    spans = _spans(corners)
+    spans = _spans(corners, int(np.ptp(np.ceil(corners[..., 1]), axis=1).sum()) + len(corners))
     ends = np.cumsum(spans[:, 3] + 1)
     sums, weights = np.zeros((2, side * side), np.float32)
     for block in np.split(spans, np.flatnonzero(np.diff(ends // _BLOCK_TEXELS)) + 1):
-        found, barycentric, texels, shares = _samples(corners, block, side)
+        count = int(np.maximum(block[:, 3], 1).sum())
+        found, barycentric, texels, shares = _samples(corners, block, side, count)
         np.add.at(sums, texels, shares * np.asarray(values_at(faces[found], barycentric), "f4"))
         np.add.at(weights, texels, shares)
 
@@ -73,33 +74,33 @@ def _in_texels(uv: Floats, size: int) -> tuple[Floats, int]:
 
 
 @kernel()
-def _spans(corners: Floats) -> Ints:
+def _spans(corners: Floats, most: int) -> Ints:
     """Runs of texel centres in faces: face, row, first column, length. A speck has one of 0."""
-    heights = 0.0
-    for face in range(len(corners)):
-        heights += np.ceil(corners[face, :, 1].max()) - np.ceil(corners[face, :, 1].min()) + 1
-    spans, count = np.empty((int(heights), 4), np.int64), 0
+    spans, count = np.empty((most, 4), np.int64), 0
     for face in range(len(corners)):
         xs, ys, before = corners[face, :, 0], corners[face, :, 1], count
-        for row in range(math.ceil(ys.min()), math.ceil(ys.max())):
+        for row in range(math.ceil(min(ys[0], ys[1], ys[2])), math.ceil(max(ys[0], ys[1], ys[2]))):
             left, right = np.inf, -np.inf
             for k in range(3):
                 if (ys[k] <= row) != (ys[k - 1] <= row):
                     x = xs[k] + (row - ys[k]) / (ys[k - 1] - ys[k]) * (xs[k - 1] - xs[k])
                     left, right = min(left, x), max(right, x)
             if math.ceil(left) < math.ceil(right):
-                spans[count] = face, row, math.ceil(left), math.ceil(right) - math.ceil(left)
+                spans[count, 0], spans[count, 1], spans[count, 2] = face, row, math.ceil(left)
+                spans[count, 3] = math.ceil(right) - math.ceil(left)
                 count += 1
         if count == before:
-            spans[count] = face, round(ys.mean()), round(xs.mean()), 0
+            spans[count, 0], spans[count, 1] = face, round((ys[0] + ys[1] + ys[2]) / 3)
+            spans[count, 2], spans[count, 3] = round((xs[0] + xs[1] + xs[2]) / 3), 0
             count += 1
     return spans[:count]
 
 
 @kernel()
-def _samples(corners: Floats, spans: Ints, side: int) -> tuple[Ints, Floats, Ints, Floats]:
+def _samples(
+    corners: Floats, spans: Ints, side: int, count: int
+) -> tuple[Ints, Floats, Ints, Floats]:
     """Each sample's face, barycentric weights, texel and share."""
-    count = np.maximum(spans[:, 3], 1).sum()
     found, texels = np.empty(count, np.int32), np.empty(count, np.int32)
     barycentric, shares = np.empty((count, 3), np.float32), np.empty(count, np.float32)
     n = 0

@@ -100,7 +100,9 @@ def _taubin(points: Floats, faces: Ints, normals: Floats, point_normals: Floats)
             weights[a] += area
             weights[b] += area
             counts[a] += 1
-    sizes, floors = weights / counts, np.zeros(len(points))
+    sizes, floors = counts, np.zeros(len(points))
+    for n in range(len(points)):
+        sizes[n] = weights[n] / counts[n]
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         floor = _SPECK * max(sizes[a], sizes[b], sizes[c])

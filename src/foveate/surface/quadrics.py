@@ -64,7 +64,9 @@ def line_quadrics(points: Floats, patches: Floats, ends: Ints, widths: Floats) -
 
 @kernel(error_model="numpy")
 def shape_quadrics(points: Floats, faces: Ints, patches: Floats) -> Floats:
-    shape, weights = np.zeros((len(points), _CHANNELS)), patches[:, 3] / patches[:, 4] / 3
+    shape, weights = np.zeros((len(points), _CHANNELS)), np.empty(len(points))
+    for point in range(len(points)):
+        weights[point] = mean_weight(patches, point) / 3
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         corner = row(points, a)
@@ -123,11 +125,11 @@ def gradients(a: Vector, b: Vector, c: Vector) -> tuple[Vector, Vector, float]:
 
 @kernel(error_model="numpy", forceinline=True)
 def best_place(
-    points: Floats, shape: Floats, paint: Floats, a: int, b: int
+    points: Floats, shape: Floats, paint: Floats | None, a: int, b: int
 ) -> tuple[Vector, float]:
     """Where a and b should meet, and the cost."""
     xx, xy, xz, yy, yz, zz, x, y, z, constant = _sum(shape, a, b)
-    if len(paint):
+    if paint is not None:
         more = _sum(paint, a, b)
         xx, xy, xz, yy, yz = xx + more[0], xy + more[1], xz + more[2], yy + more[3], yz + more[4]
         zz, x, y, z = zz + more[5], x + more[6], y + more[7], z + more[8]

@@ -17,6 +17,7 @@ from foveate.io.folders import files_under
 from foveate.io.pdf import PDF_SUFFIX, page_path
 from foveate.io.stimulus import STIMULUS_SUFFIXES, read
 from foveate.models.catalogue import BUILT_IN
+from foveate.samples import SAMPLES
 from foveate.web.recent import Recent
 from foveate.web.uploads import Uploads
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 RECORDED = ":recorded"
 """In place of a model's name: the gaze of a study's viewers."""
 MEMORY_BYTES = 768 * 2**20
-_SAMPLES = Path(__file__).parents[1] / "samples"
 # Two panes, each with a stimulus, a prediction, its surface and a simplified mesh.
 _ON_SCREEN = 8
 _MAPS_BYTES = 16 * 2**20
@@ -59,7 +59,7 @@ class Shelf:
         self, uploads: Uploads, models: Mapping[str, Model], study: "OpenStudy | None"
     ) -> None:
         self.uploads, self.study = uploads, study
-        self.samples = {path.name: path for path in files_under(_SAMPLES, STIMULUS_SUFFIXES)}
+        self.samples = {path.name: path for path in files_under(SAMPLES, STIMULUS_SUFFIXES)}
         self.model_names = list({**models, **BUILT_IN})
         self._models = dict(models)
         self._recent = Recent(MEMORY_BYTES, _ON_SCREEN)

@@ -1,0 +1,108 @@
+"""Compiling on the spare cores what a command will need later, by running it on tiny inputs.
+
+numba compiles one kernel at a time in a process, and every process shares what is on disk.
+"""
+
+import atexit
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from foveate.core.progress import before_compiling
+from foveate.core.threads import cores, tune_process
+
+if TYPE_CHECKING:
+    from foveate.core.mesh import Mesh
+
+Rehearsal = Callable[[], None]
+
+
+def expect(*needed: Rehearsal) -> None:
+    """Once anything has to be compiled, so have these. Give them in the order of need."""
+    before_compiling.append(lambda: rehearse(*reversed(needed)))
+
+
+def rehearse(*parts: Rehearsal) -> None:
+    """Start on them now. Whatever is unfinished when the command ends is given up."""
+    count = min(cores() - 1, len(parts))
+    for first in range(count):
+        calls = "; ".join(f"{part.__name__}()" for part in (tune_process, *parts[first::count]))
+        # With -P, a file in the user's folder is never taken for a library.
+        helper = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import *; {calls}"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        atexit.register(helper.wait)
+        atexit.register(helper.terminate)
+
+
+def for_mesh(model_name: str) -> list[Rehearsal]:
+    """What showing this model's attention needs, after the first step of predicting it."""
+    return [drawing] if model_name in ("lee", "curvature") else [lifting]
+
+
+def drawing() -> None:
+    import foveate
+
+    foveate.render(_ring(), foveate.Camera.framing(_ring(), width=8, height=8))
+
+
+def lifting() -> None:
+    import numpy as np
+
+    from foveate.models.on_surface import OnSurface
+    from foveate.surface.lift import Sight
+
+    frame = np.vstack([np.eye(3), (0, 0, -2), (8, 2, 0)])
+    OnSurface(_ring(), [(Sight(frame, np.ones((10, 10), np.float32)), np.ones((8, 8)))])
+
+
+def saliency() -> None:
+    from foveate.models.lee import Lee
+
+    Lee().predict(_ring(80))
+
+
+def exporting() -> None:
+    from foveate.surface.corners import corner_normals, split_vertices
+
+    ring = _ring()
+    split_vertices(ring.faces.copy(), len(ring.vertices), corner_normals(ring))
+
+
+def simplifying() -> None:
+    from foveate.surface.simplify import simplify
+
+    simplify(_ring(), 60)
+
+
+def scoring() -> None:
+    import numpy as np
+
+    from foveate.core.scanpath import Scanpath
+    from foveate.metrics import calibration, fixation, normalised, scanpaths
+
+    values, cells = np.ones((4, 4), np.float32), np.arange(3)
+    fixation.auc(values, cells)
+    calibration.evidence(values, values, cells)
+    normalised.disc_maximum(values, 1)
+    path = Scanpath("", np.ones((3, 2)), np.ones(3), cells, np.ones(3, bool))
+    scanpaths.compare(path, path, (4, 4))
+
+
+ON_THE_PAGE = drawing, lifting, simplifying, saliency, exporting
+
+
+def _ring(side: int = 12) -> "Mesh":
+    import numpy as np
+
+    from foveate.core.mesh import Mesh
+
+    u, v = np.meshgrid(*[np.linspace(0, 2 * np.pi, side, endpoint=False)] * 2)
+    points = np.dstack([(2 + np.cos(v)) * np.cos(u), (2 + np.cos(v)) * np.sin(u), np.sin(v)])
+    a = np.arange(side**2).reshape(side, side)
+    b, c, d = np.roll(a, -1, 0), np.roll(a, (-1, -1), (0, 1)), np.roll(a, -1, 1)
+    return Mesh(points.reshape(-1, 3), np.dstack([a, b, c, a, c, d]).reshape(-1, 3))
