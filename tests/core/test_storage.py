@@ -9,7 +9,7 @@ from foveate.core.files import atomic
 @pytest.fixture
 def entries(tmp_path, monkeypatch):
     monkeypatch.setenv("FOVEATE_CACHE", str(tmp_path))
-    return lambda: sorted((tmp_path / "arrays").glob("*.npy"))
+    return lambda: sorted((tmp_path / "arrays").iterdir())
 
 
 def remembered(value, key):

@@ -48,7 +48,8 @@ class SaccadeWeights:
         for layer in (self.first, self.second):
             hidden = np.ascontiguousarray(layer[:, :-1]) @ hidden
             hidden += layer[:, -1:]
-            np.maximum(hidden, 0, out=hidden)
+            # Against an array, this is six times as fast as against a single 0.
+            np.maximum(hidden, np.zeros_like(hidden[:1]), out=hidden)
         return np.concatenate([cues, hidden], axis=1)
 
     def typical(self) -> "SaccadeWeights":
@@ -153,6 +154,8 @@ class Viewer:
 
         `recent` is (sets, MEMORY, 2) and `number` (sets, 1). Either may have one set for all.
         """
+        # Fixations that have not happened count for nothing, and the cues name only four.
+        recent = recent[:, : max(4, int(number.max(initial=0)) + 1)]
         viewing = self.scene.viewing
         across, down = viewing.px_per_deg_xy
         length_deg = viewing.angle_deg((recent[:, 0, :1], recent[:, 0, 1:]), x, y)
@@ -167,7 +170,7 @@ class Viewer:
         last_deg = np.sqrt(np.square(last).sum(axis=1, keepdims=True) + 0.01)
         onward = cos * (last[:, :1] / last_deg) + sin * (last[:, 1:] / last_deg)
 
-        happened = (np.arange(MEMORY) <= number).astype(np.float32)[..., None]
+        happened = (np.arange(recent.shape[1]) <= number).astype(np.float32)[..., None]
         on = happened * np.square(1.5 / (1.5 + squared_deg2))
         around = happened * np.square(12 / (12 + squared_deg2))
         seen = self._maps_at(recent)

@@ -34,6 +34,14 @@ _WEIGHTED: dict[str, Ratio] = {
 _MEASURED = ("x", "y", "duration_ms", "start_ms")
 
 
+def _difference(metric: str) -> pl.Expr:
+    """Between two models' means on a stimulus; null unless they are of the same fixations."""
+    difference = pl.col(metric) - pl.col(f"{metric}_right")
+    if metric in MAP_METRICS:
+        return difference
+    return pl.when(pl.col(f"{metric}_count") == pl.col(f"{metric}_count_right")).then(difference)
+
+
 @dataclass(frozen=True, repr=False)
 class Scores:
     """Null stands for what is not estimable; `not_estimable` says why."""
@@ -106,7 +114,7 @@ class Scores:
         found = []
         for first, second in combinations(self._totals.partition_by("model"), 2):
             paired = first.join(second, "stimulus", maintain_order="left").with_columns(
-                *(pl.col(name) - pl.col(f"{name}_right") for name in _METRICS), other="model_right"
+                *map(_difference, _METRICS), other="model_right"
             )
             means = self._estimate(paired, _WEIGHTED | means_of(MAP_METRICS), ["model", "other"])
             found += [

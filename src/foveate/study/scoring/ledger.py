@@ -1,0 +1,90 @@
+"""Each model's marks for a whole study, gathered as stimuli are done and then held only once."""
+
+import numpy as np
+import polars as pl
+
+from foveate.core.arrays import Floats
+from foveate.metrics.calibration import Evidence, calibrated_log_likelihood
+from foveate.study.fixation_table import SCANPATH, VIEWING_TIME_MS
+from foveate.study.scoring.contest import Round
+from foveate.study.scoring.judge import MAP_METRICS, MEASURED, Marks
+from foveate.study.scoring.names import CENTRE, FIXATION_METRICS
+from foveate.study.study import Study
+
+
+class Ledger:
+    def __init__(self, study: Study, order: list[str]) -> None:
+        """`order` has every model and reference that may get marks."""
+        self._study, self._order = study, order
+        counts = study.targets["stimulus"].rle().struct.field("len").to_numpy()
+        self._bounds = np.append(0, np.cumsum(counts, dtype=int))
+        self._columns: dict[str, dict[str, Floats]] = {}
+        self._per_map: dict[str, dict[int, list[float]]] = {}
+        self._evidence: dict[str, dict[int, Evidence]] = {}
+        self._likeness: list[pl.DataFrame] = []
+
+    def add(self, stimulus: int, outcome: Round) -> None:
+        for model, marks in outcome.marks.items():
+            self._enter(stimulus, model, marks)
+        if outcome.likeness:
+            self._likeness.append(pl.DataFrame(outcome.likeness, infer_schema_length=None))
+
+    def _enter(self, stimulus: int, model: str, marks: Marks) -> None:
+        if model not in self._columns:
+            self._columns[model] = {name: np.full(self._bounds[-1], np.nan) for name in MEASURED}
+        for column, values in zip(self._columns[model].values(), marks.per_fixation.T, strict=True):
+            column[self._rows(stimulus)] = values
+        self._per_map.setdefault(model, {})[stimulus] = list(marks.per_map)
+        if marks.evidence:
+            self._evidence.setdefault(model, {})[stimulus] = marks.evidence
+
+    @property
+    def models(self) -> list[str]:
+        return [model for model in self._order if model in self._per_map]
+
+    def calibrate(self) -> list[str]:
+        """Fill in the likelihoods of the models whose maps are not densities, and name those."""
+        calibrated = [model for model in self.models if model in self._evidence]
+        for model in calibrated:
+            evidence = self._evidence.pop(model)
+            found = calibrated_log_likelihood(list(evidence.values()))
+            for stimulus, bits in zip(evidence, found, strict=True):
+                self._columns[model]["log_likelihood"][self._rows(stimulus)] = bits
+        return calibrated
+
+    def maps(self) -> pl.DataFrame:
+        rows = [
+            (model, self._study.names[stimulus], *values)
+            for model in self.models
+            for stimulus, values in self._per_map[model].items()
+        ]
+        return pl.DataFrame(rows, ["model", "stimulus", *MAP_METRICS], orient="row").fill_nan(None)
+
+    def scanpaths(self) -> pl.DataFrame:
+        joined = pl.concat(self._likeness or [pl.DataFrame()], how="diagonal", rechunk=True)
+        self._likeness.clear()
+        return joined.fill_nan(None)
+
+    def fixations(self) -> pl.DataFrame:
+        """The frame takes over the columns, so ask only once."""
+        targets = (
+            self._study.fixations.with_columns(time_ms=VIEWING_TIME_MS)
+            .filter(pl.col("dropped").is_null())
+            .select(*SCANPATH, "index", "x", "y", "duration_ms", "time_ms")
+            .rechunk()
+        )
+        floor = self._columns[CENTRE]["log_likelihood"] if CENTRE in self._columns else np.nan
+        tables = []
+        for model in self.models:
+            columns = self._columns.pop(model)
+            columns["information_gain"] = columns["log_likelihood"] - floor
+            names = *FIXATION_METRICS, MEASURED[-1]
+            table = targets.hstack([pl.Series(n, columns[n], nan_to_null=True) for n in names])
+            if len(self._per_map[model]) < len(self._study.names):
+                scored = [self._study.names[stimulus] for stimulus in self._per_map[model]]
+                table = table.filter(pl.col("stimulus").is_in(scored))
+            tables.append(table.select(pl.lit(model).alias("model"), pl.all()))
+        return pl.concat(tables, rechunk=False)
+
+    def _rows(self, stimulus: int) -> slice:
+        return slice(*self._bounds[stimulus : stimulus + 2])
