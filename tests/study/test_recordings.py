@@ -11,7 +11,8 @@ from labs import DISPLAY, GRID, PLANTED, STRETCHED, Asc, lab, sample_table
 import foveate as fv
 from foveate.core.errors import InputError
 from foveate.report.recorded import left_out, methods, notices
-from foveate.study.recorded.recording_file import Job, read_file
+from foveate.study.recorded.reading import Job
+from foveate.study.recorded.recording_file import read_file
 from foveate.study.settings import Settings
 from foveate.study.study import BEFORE_ONSET, EXCLUDED
 

@@ -60,7 +60,8 @@ def predict(
     from foveate.core.image import Image
     from foveate.core.mesh import up_axis
     from foveate.io.pdf import split_page
-    from foveate.report.predict import Request, find_inputs, predict_files
+    from foveate.report.predict import Request, predict_files
+    from foveate.report.predict_names import find_inputs
 
     points = [numbers(typed, "--gaze", "400,300", 2) for typed in gaze]
     screen = display_from(display) if display else None

@@ -7,7 +7,7 @@ from typing import get_args
 
 from foveate.core.errors import InputError, UsageError
 from foveate.core.recording import Recording
-from foveate.io.table import Header, find_columns, header_rows
+from foveate.io.table_header import Header, find_columns, header_rows
 from foveate.io.text import Blocks, FilePath, as_text
 from foveate.io.trackers import bids, formats, gazepoint, jspsych, own, psychopy, smi
 from foveate.io.trackers.assemble import assemble

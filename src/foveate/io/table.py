@@ -2,30 +2,24 @@
 
 import csv
 import io
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from types import MappingProxyType
 
 import polars as pl
 
 from foveate.core.errors import InputError
 from foveate.core.limits import MAX_ROWS
+from foveate.io.table_header import (
+    Columns,
+    Header,
+    find_header,
+    other_columns,
+)
 from foveate.io.text import FilePath, read_text
 
-Columns = Mapping[str, Sequence[str | re.Pattern[str]]]
-"""From our name for a column to the headers that mean it, best first.
-
-Case, spaces, brackets, "_" and "-" are ignored, so "duration_ms" finds "Duration (ms)".
-A pattern must match the whole header, in lower case.
-"""
-
-SEPARATORS = "\t,;|"
 MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none")
-MAX_TITLE_LINES = 1000
-MAX_HEADER_CHARACTERS = 100_000
 
 _NO_COLUMNS: Columns = MappingProxyType({})
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[{decimal}]\d*)?$"
@@ -34,17 +28,6 @@ _DECIMAL = (
     r"^[+-]?(?:[\d{other}]*[{mark}](?:\d{{1,2}}|\d{{4,}})"
     r"|(?:0?|\d{{4,}}|\d+[{other}][\d{other}]+)[{mark}]\d+)$"
 )
-
-
-@dataclass(frozen=True)
-class Header:
-    """A table's header row, and where our columns are in it."""
-
-    line: int
-    body_offset: int
-    separator: str
-    cells: list[str]
-    places: dict[str, list[int]]
 
 
 @dataclass(frozen=True)
@@ -162,7 +145,7 @@ def parse_table(
     first_line: int = 1,
 ) -> Table:
     """`read_table` for text already read, which begins at the file's `first_line`."""
-    header = _find_header(path, text, required, optional)
+    header = find_header(path, text, required, optional)
     for found in header.places.values():
         if len(found) > 1:
             raise InputError(
@@ -171,7 +154,7 @@ def parse_table(
                 f"{header.cells[found[0]]!r}. Rename or remove all but one.",
             )
     places = {name: found[0] for name, found in header.places.items()}
-    others = _other_columns(header, [*required, *optional]) if keep_others else {}
+    others = other_columns(header, [*required, *optional]) if keep_others else {}
     places |= others
     headers = {name: header.cells[place] for name, place in places.items()}
     cells, lines = _split(path, text[header.body_offset :], header, places, first_line)
@@ -180,71 +163,6 @@ def parse_table(
     is_header = pl.all_horizontal(pl.nth(n).eq_missing(h) for n, h in enumerate(headers.values()))
     table = Table(path, cells, lines, headers, tuple(others), header.separator)
     return table.where(cells.select(~is_empty & ~is_header).to_series())
-
-
-def header_rows(text: str) -> Iterator[Header]:
-    """Every way to read one of the first lines as a header, with no columns placed yet."""
-    for number, line in enumerate(islice(re.finditer(r"[^\n]*\n?", text), MAX_TITLE_LINES), 1):
-        if line.end() - line.start() > MAX_HEADER_CHARACTERS or not line[0].strip():
-            continue
-        for separator in [mark for mark in SEPARATORS if mark in line[0]] or ",":
-            cells = next(csv.reader([line[0]], delimiter=separator, skipinitialspace=True))
-            cells[0] = cells[0].lstrip("\ufeff#")
-            yield Header(number, line.end(), separator, [cell.strip() for cell in cells], {})
-
-
-def find_columns(cells: Sequence[str], columns: Columns) -> dict[str, list[int]]:
-    """For each column that is among these header cells, the places of its best name."""
-    folded = [" ".join(cell.lower().split()) for cell in cells]
-    letters = [_letters(cell) for cell in cells]
-    places: dict[str, list[int]] = {}
-    for name, accepted in columns.items():
-        for header in accepted:
-            if isinstance(header, str):
-                wanted = _letters(header)
-                found = [n for n, cell in enumerate(letters) if cell == wanted]
-            else:
-                found = [n for n, cell in enumerate(folded) if header.fullmatch(cell)]
-            if found:
-                places[name] = found
-                break
-    return places
-
-
-def _letters(header: str) -> str:
-    return re.sub(r"[\s_()\[\]-]+", "", header.lower())
-
-
-def _find_header(path: FilePath, text: str, required: Columns, optional: Columns) -> Header:
-    nearest, best = None, (-1, False)
-    for row in header_rows(text):
-        found = find_columns(row.cells, required)
-        if len(found) == len(required):
-            row.places.update(found | find_columns(row.cells, optional))
-            return row
-        if (rank := (len(found), sum(map(bool, row.cells)) > 1)) > best:
-            nearest, best = row, rank
-    if nearest is None:
-        raise InputError(path, "it holds no table. It needs a header row and rows of values.")
-    found = find_columns(nearest.cells, required)
-    missing = [
-        f"{name} (headed {' or '.join(h for h in accepted if isinstance(h, str)) or name})"
-        for name, accepted in required.items()
-        if name not in found
-    ]
-    listed = ", ".join(cell[:40] for cell in nearest.cells[:40] if cell)
-    raise InputError(
-        path, f"it has no column for {', '.join(missing)}. Line {nearest.line} has: {listed}."
-    )
-
-
-def _other_columns(header: Header, ours: Sequence[str]) -> dict[str, int]:
-    used = {found[0] for found in header.places.values()}
-    others: dict[str, int] = {}
-    for place, cell in enumerate(header.cells):
-        if cell and place not in used:
-            others[f"{cell} ({place + 1})" if cell in ours or cell in others else cell] = place
-    return others
 
 
 def _split(

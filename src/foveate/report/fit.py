@@ -3,17 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-from matplotlib.figure import Figure
 
 from foveate.core.errors import FoveateError
 from foveate.io.csv_writer import write_frame
 from foveate.models.base import BuiltIn
-from foveate.models.channels import KUBOTA_FEATURES
 from foveate.models.kubota import Kubota
 from foveate.models.kubota_fit import FitPlan
 from foveate.report import charts
+from foveate.report.kubota_figures import figure_3, figure_4
 from foveate.report.page import claim, write_page
 from foveate.report.score import summary_table
 from foveate.report.verdict import compare, ranking_metric
@@ -27,10 +25,6 @@ from foveate.study.study import Study
 
 FILES = (
     "held-out.csv", "weights.csv", "figure-3.csv", "figure-4.csv", "figure-3.svg", "figure-4.svg",
-)  # fmt: skip
-_FEATURE_COLOURS = (
-    "#222222", "#f4a582", "#d55e00", "#8c3b00", "#c2c2c2", "#969696", "#636363", "#92c5de",
-    "#0072b2", "#003f63",
 )  # fmt: skip
 
 
@@ -125,51 +119,6 @@ def _ring_findings(experiment: RingExperiment) -> Findings:
         ]
         for (k,), one in means.group_by("k", maintain_order=True)
     ]
-    figures = [_figure_3(means), _figure_4(experiment.weights)]
+    figures = [figure_3(means), figure_4(experiment.weights)]
     files = {"figure-3.csv": experiment.nss, "figure-4.csv": experiment.weights}
     return Findings(sentences, [(["K", *CONTENDERS], rows)], figures, files)
-
-
-def _figure_3(means: pl.DataFrame) -> charts.Chart:
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        charts.curves(axes, means, "k", "nss", charts.styles(CONTENDERS, ["distance only"]))
-        axes.set(xlabel="K: the first saccades used for training and testing", ylabel="NSS")
-        charts.legend(figure, axes, CONTENDERS)
-
-    caption = "Kubota's Figure 3. Bands are one standard deviation over the halves."
-    return charts.chart("figure-3", caption, (8, 4), draw)
-
-
-def _figure_4(weights: pl.DataFrame) -> charts.Chart:
-    means = weights.group_by("ring", "direction_deg", "feature", maintain_order=True).agg(
-        pl.col("inner_deg", "outer_deg", "weight").mean()
-    )
-    directions = means["direction_deg"].drop_nulls().unique(maintain_order=True).to_list()
-
-    def draw(figure: Figure) -> None:
-        panels = charts.panels(figure, len(directions), 1, sharey=True)
-        for axes, direction in zip(panels, directions, strict=True):
-            one = means.filter(pl.col("direction_deg").fill_null(direction) == direction)
-            for n, (feature, colour) in enumerate(
-                zip(KUBOTA_FEATURES, _FEATURE_COLOURS, strict=True)
-            ):
-                bars = one.filter(feature=feature)
-                places = np.arange(len(bars)) + 0.085 * (n - 4.5)
-                axes.bar(places, bars["weight"], 0.08, color=colour, label=feature)
-            charts.level_ticks(
-                axes,
-                [_ring_label(*edges) for edges in bars.select("inner_deg", "outer_deg").rows()],
-            )
-            title = f"Towards {direction:g}° (anticlockwise from the right)" * (len(directions) > 1)
-            axes.set(title=title, ylabel="Weight", xlabel="Distance from the gaze")
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper")
-
-    caption = "Kubota's Figure 4: weights learnt from the first saccade, averaged over the halves."
-    return charts.chart("figure-4", caption, (11, 3.6 * len(directions)), draw)
-
-
-def _ring_label(inner_deg: float | None, outer_deg: float | None) -> str:
-    if inner_deg is None:
-        return "undivided"
-    return f"{inner_deg:.1f}°+" if outer_deg is None else f"{inner_deg:.1f}–{outer_deg:.1f}°"

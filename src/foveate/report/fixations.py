@@ -20,8 +20,8 @@ from foveate.report.marks import BLUE, INK, Canvas
 from foveate.report.page import Picture, claim, preview, write_page
 from foveate.report.recorded import left_out, methods, notices
 from foveate.report.wording import Cell, amount, count, labelled
-from foveate.study.recorded.recording_file import Reading, Trial
-from foveate.study.recorded.recordings import Recorded
+from foveate.study.recorded.reading import Reading, Trial
+from foveate.study.recorded.recorded import Recorded
 
 FILES = "fixations.csv", "quality.csv", "quality-by-subject.csv"
 TRIALS_DRAWN = 12

@@ -13,11 +13,11 @@ from foveate.core.grid import degree_grid
 from foveate.core.scanpath import Scanpath
 from foveate.core.threads import in_threads
 from foveate.metrics.distribution import fixation_density
+from foveate.models.own import predict_picture
 from foveate.report.heat import overlay
 from foveate.report.marks import VIEWER_COLOURS, Canvas
 from foveate.report.page import Picture, preview
 from foveate.report.wording import count, number, viewer_word
-from foveate.study.scoring.contest import predict
 from foveate.study.scoring.names import static_name
 from foveate.study.scoring.scores import Scores
 
@@ -59,7 +59,7 @@ def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
     nss = dict(scores.stimuli.filter(pl.col("stimulus") == name).select("model", "nss").rows())
     for label, model in scores.models.items():
         if label in nss:
-            prediction = predict(model, image)
+            prediction = predict_picture(model, image)
             static = static_name(label) if prediction.next_fixation else label
             heat = overlay(small, prediction.values)[0]
             pictures.append(Picture.of(f"{static}: NSS {number(nss[static])}", heat))

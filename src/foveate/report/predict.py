@@ -1,10 +1,7 @@
 """Predicting a batch of files into a folder of results."""
 
-import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +14,13 @@ from foveate.core.journal import stamp
 from foveate.core.prediction import Model
 from foveate.core.tours import Views
 from foveate.io.csv_writer import write_rows
-from foveate.io.folders import files_under
 from foveate.io.mesh import MESH_SUFFIXES
-from foveate.io.pdf import pages_of, split_page
-from foveate.io.stimulus import STIMULUS_SUFFIXES, read
+from foveate.io.pdf import split_page
+from foveate.io.stimulus import read
 from foveate.report import image_result, mesh_result
 from foveate.report.mesh_viewer import embedded_modules
-from foveate.report.page import claim, holds_results, write_page
+from foveate.report.page import claim, write_page
+from foveate.report.predict_names import ENDINGS, result_stems, short_labels
 from foveate.report.result import Card, Result
 from foveate.study.meshes.camera_file import CameraFile, views_of
 
@@ -37,8 +34,6 @@ MAX_CARDS = 300
 """Inputs past this many are listed on the page without pictures, so that it still opens."""
 MAX_VIEWERS = 8
 """Later meshes get only still pictures: browsers allow a page few 3D canvases."""
-_ENDINGS = tuple(f".{ending}" for ending in (*image_result.ENDINGS, *mesh_result.ENDINGS))
-_LONGEST_NAME_BYTES = 160
 
 NamedModel = tuple[str, Model]
 
@@ -76,21 +71,6 @@ class Outcome:
     """Each result's name and stamp."""
 
 
-def find_inputs(paths: Sequence[Path]) -> list[Path]:
-    """Each file once. Folders give the pictures and meshes in them, but not earlier results."""
-    found: dict[str, Path] = {}
-    for path in paths:
-        files = files_under(path, STIMULUS_SUFFIXES) if os.path.isdir(path) else []  # noqa: PTH112
-        files = [
-            file
-            for file in files
-            if not (file.name.endswith(_ENDINGS) and holds_results(file.parent, "predict"))
-        ]
-        for file in chain.from_iterable(map(pages_of, files or [path])):
-            found.setdefault(os.path.realpath(file), file)
-    return list(found.values())
-
-
 def predict_files(
     inputs: Sequence[Path],
     out: Path,
@@ -105,9 +85,9 @@ def predict_files(
     if (out / SUMMARY).exists() and not any(split_page(path)[0].exists() for path in inputs):
         # A slip of the finger must not cost the report of an earlier run.
         raise InputError(inputs[0], f"there is no such file. The results in {out} are unchanged.")
-    stems = list(_result_stems(inputs, [name for name, _ in named], out))
-    claim(out, "predict", [SUMMARY, *(stem + ending for stem in stems for ending in _ENDINGS)])
-    labels = _labels(inputs)
+    stems = list(result_stems(inputs, [name for name, _ in named], out))
+    claim(out, "predict", [SUMMARY, *(stem + ending for stem in stems for ending in ENDINGS)])
+    labels = short_labels(inputs)
     with_viewer = [n for n, p in enumerate(inputs) if p.suffix.lower() in MESH_SUFFIXES][
         :MAX_VIEWERS
     ]
@@ -126,7 +106,7 @@ def predict_files(
             return failed(n, explain(error, split_page(path)[0]))
         card = result.card if n < MAX_CARDS else None
         card = replace(card, viewer=None) if card and n not in with_viewer else card
-        stamps = {stem.name + ending: stamp(Path(f"{stem}{ending}")) for ending in _ENDINGS}
+        stamps = {stem.name + ending: stamp(Path(f"{stem}{ending}")) for ending in ENDINGS}
         files = {file: found for file, found in stamps.items() if found}
         return Outcome(inputs[n], labels[n], name, None, result.headline, result.facts, card, files)
 
@@ -162,38 +142,3 @@ def _summary_row(outcome: Outcome) -> dict[str, object]:
     status = "failed" if outcome.error else "ok"
     row = {"input": str(outcome.path), "model": outcome.model, "status": status}
     return {**row, "error": outcome.error, **outcome.facts}
-
-
-def _result_stems(inputs: Sequence[Path], models: Sequence[str], out: Path) -> Iterator[str]:
-    """A start for each input's file names, shared with no other result and with no input."""
-    folder = Path(os.path.realpath(out))
-    real = (Path(os.path.realpath(path)) for path in inputs)
-    taken = {
-        path.name.removesuffix(ending).casefold()
-        for path in real
-        for ending in _ENDINGS
-        if path.parent == folder and path.name.endswith(ending)
-    }
-    copies: Counter[str] = Counter()
-    for path, model in zip(inputs, models, strict=True):
-        name = os.fsencode(path.stem)[:_LONGEST_NAME_BYTES].decode(errors="ignore")
-        name += f"-page-{page}" if (page := split_page(path)[1]) else ""
-        stem = f"{name}.{model}"
-        while stem.casefold() in taken:
-            copies[name] += 1
-            stem = f"{name}-{copies[name] + 1}.{model}"
-        taken.add(stem.casefold())
-        yield stem
-
-
-def _labels(inputs: Sequence[Path]) -> list[str]:
-    """The page may be sent on, so it shows no more of the user's folders than it must."""
-    depths = [1] * len(inputs)
-    while True:
-        labels = ["/".join(p.parts[-depth:]) for p, depth in zip(inputs, depths, strict=True)]
-        counts = Counter(labels)
-        shared = [n for n, label in enumerate(labels) if counts[label] > 1]
-        if not any(depths[n] < len(inputs[n].parts) for n in shared):
-            return labels
-        for n in shared:
-            depths[n] += 1

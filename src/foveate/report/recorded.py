@@ -8,7 +8,7 @@ import polars as pl
 from foveate.report.wording import count
 
 if TYPE_CHECKING:
-    from foveate.study.recorded.recordings import Recorded
+    from foveate.study.recorded.recorded import Recorded
 
 _DETECTORS = {
     "default": "found by foveate's default detector, a velocity threshold of 35°/s that rises "

@@ -4,18 +4,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
-from matplotlib.figure import Figure
 
 from foveate.io.csv_writer import write_frame
-from foveate.report import areas, charts, gallery, mesh_study, recorded
+from foveate.report import areas, gallery, mesh_study, recorded
 from foveate.report.mesh_result import ENDINGS, GAZE_FOLDER
 from foveate.report.page import claim, write_page
-from foveate.report.verdict import methods, ranking_metric, verdict
+from foveate.report.score_charts import (
+    breakdown_charts,
+    overview_chart,
+)
+from foveate.report.verdict import methods, verdict
 from foveate.report.wording import TITLES, Cell, cell, labelled, number, size, span
 from foveate.study.meshes import mesh_experiment
 from foveate.study.scoring.area_scores import unused_areas
 from foveate.study.scoring.names import REFERENCES, VIEWERS
-from foveate.study.scoring.scores import TIME_BIN_MS, Scores
+from foveate.study.scoring.scores import Scores
 
 FILES = (
     "summary.csv", "differences.csv", "by-fixation.csv", "by-stimulus.csv", "by-subject.csv",
@@ -27,9 +30,6 @@ FILES = (
 )  # fmt: skip
 _MAIN = ("nss", "auc", "shuffled_auc", "log_likelihood", "information_gain", "explained")
 _FURTHER = ("cc", "similarity", "kl", "chance_adjusted", "normalised_chance_adjusted")
-_MAX_LEVELS_DRAWN, _MAX_CONDITIONS_DRAWN = 40, 6
-# A late fixation number that few viewings reach says little and has a vast interval.
-_LEAST_SHARE_DRAWN = 0.1
 
 
 def claim_folder(out: Path) -> None:
@@ -71,7 +71,7 @@ def write_report(scores: Scores, out: Path) -> Path:
         names = "kim-trials", "kim-tables", "kim-views", "kim-anova"
         tables |= dict(zip(names, vars(experiment).values(), strict=True))
     tables = {f"{name}.csv": table for name, table in tables.items() if len(table)}
-    overview, breakdowns = _overview(scores), _breakdowns(scores, by, conditions)
+    overview, breakdowns = overview_chart(scores), breakdown_charts(scores, by, conditions)
     strips = gallery.strips(scores, gallery.spread_of_stimuli(scores))
 
     clear_folder(out)
@@ -164,69 +164,3 @@ def _stacked(conditions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         for name, table in conditions.items()
     ]
     return pl.concat(tables) if tables else pl.DataFrame()
-
-
-def _overview(scores: Scores) -> charts.Chart:
-    style = charts.styles(scores.names, REFERENCES)
-    measures = [name for name in ("nss", "auc", "information_gain") if scores.summary[name].count()]
-
-    def draw(figure: Figure) -> None:
-        places, colours = range(len(style)), [one["color"] for one in style.values()]
-        panels = charts.panels(figure, len(measures), sharey=True)
-        for axes, measure in zip(panels, measures, strict=True):
-            middle, low, high = charts.numbers(scores.summary, measure)
-            axes.axvline(0.5 if measure == "auc" else 0, color="#999999", linewidth=1)
-            axes.hlines(places, low, high, colors=colours, linewidth=2)
-            axes.scatter(middle, places, c=colours, zorder=3)
-            axes.set(xlabel=TITLES[measure], ylim=(len(style) - 0.5, -0.5))
-        panels[0].set_yticks(places, list(map(charts.short, style)))
-
-    means = "Means with 95% intervals" if scores.summary["nss_low"].count() else "Means"
-    caption = f"{means}. The vertical line is chance or, for the gain, the centre bias."
-    return charts.chart("scores", caption, (11, 1 + 0.36 * len(style)), draw)
-
-
-def _breakdowns(
-    scores: Scores, by: Mapping[str, pl.DataFrame], conditions: Mapping[str, pl.DataFrame]
-) -> list[charts.Chart]:
-    style, measure = charts.styles(scores.names, REFERENCES), ranking_metric(scores)
-
-    def over_time(figure: Figure) -> None:
-        labels = {
-            "index": "Fixation number",
-            "time_ms": f"Viewing time (ms; bins of {TIME_BIN_MS})",
-        }
-        known = [column for column in labels if len(by[column])]
-        panels = charts.panels(figure, len(known), sharey=True)
-        for axes, column in zip(panels, known, strict=True):
-            enough = pl.col("fixations") >= _LEAST_SHARE_DRAWN * pl.col("fixations").max().over(
-                "model"
-            )
-            charts.curves(axes, by[column].filter(enough), column, measure, style)
-            axes.set_xlabel(labels[column])
-        panels[0].set_ylabel(TITLES[measure])
-        charts.legend(figure, panels[0], scores.names)
-
-    def by_levels(
-        name: str, caption: str, tables: Mapping[str, pl.DataFrame]
-    ) -> list[charts.Chart]:
-        drawn = [
-            (label, table)
-            for label, table in tables.items()
-            if 1 < table.to_series(1).n_unique() <= _MAX_LEVELS_DRAWN
-        ][:_MAX_CONDITIONS_DRAWN]
-
-        def draw(figure: Figure) -> None:
-            panels = charts.panels(figure, len(drawn), 1)
-            for axes, (label, table) in zip(panels, drawn, strict=True):
-                charts.dots(axes, table, table.columns[1], measure, style)
-                axes.set(xlabel=charts.short(label), ylabel=TITLES[measure])
-            charts.legend(figure, panels[0], scores.names)
-
-        return [charts.chart(name, caption, (11, 3.2 * len(drawn)), draw)] if drawn else []
-
-    return [
-        charts.chart("over-time", "As the viewing goes on.", (11, 3.6), over_time),
-        *by_levels("by-subject", "For each viewer.", {"Viewer": by["subject"]}),
-        *by_levels("by-condition", "In each condition.", conditions),
-    ]

@@ -26,7 +26,7 @@ from foveate.study.settings import ExcludeSettings, FixationSettings, Settings, 
 from foveate.study.stimuli import Shown, read_conditions, stimulus_files
 
 if TYPE_CHECKING:
-    from foveate.study.recorded.recordings import Recorded
+    from foveate.study.recorded.recorded import Recorded
 
 EXCLUDED = "its trial or viewer is excluded"
 NO_STIMULUS = "its stimulus is missing or cannot be read"

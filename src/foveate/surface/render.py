@@ -15,8 +15,9 @@ from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
 from foveate.core.threads import cores, in_threads
 from foveate.core.view import Camera, View
+from foveate.surface.paint import Paint
 from foveate.surface.raster import SAMPLES, draw, gather, transform
-from foveate.surface.shading import Paint, surface_at
+from foveate.surface.shading import surface_at
 from foveate.surface.shape import WELD_DISTANCE, face_normals, unit_points
 from foveate.surface.sky import Sky
 from foveate.surface.topology import group_by_cell, members

@@ -9,7 +9,8 @@ import polars as pl
 
 from foveate.core.errors import InputError
 from foveate.core.recording import Screen
-from foveate.io.table import Columns, Table, parse_table, read_table
+from foveate.io.table import Table, parse_table, read_table
+from foveate.io.table_header import Columns
 from foveate.io.text import read_text
 from foveate.io.trackers.assemble import transformed
 from foveate.io.trackers.parts import (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from foveate.io.table import Columns
+from foveate.io.table_header import Columns
 from foveate.io.trackers import gazepoint, psychopy, pupil_labs, smi
 from foveate.io.trackers.tabular import Format
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from foveate.core.recording import Frame
 from foveate.io import table as tables
-from foveate.io.table import Columns, Header, Table
+from foveate.io.table import Table
+from foveate.io.table_header import Columns, Header
 from foveate.io.trackers import preamble
 from foveate.io.trackers.assemble import transformed
 from foveate.io.trackers.parts import (

@@ -7,7 +7,8 @@ from pathlib import Path
 from foveate.core.display import Box, Display
 from foveate.core.errors import InputError, UsageError
 from foveate.io.folders import Names
-from foveate.study.recorded.recordings import Recorded, find_recordings, read_recordings
+from foveate.study.recorded.recorded import Recorded
+from foveate.study.recorded.recordings import find_recordings, read_recordings
 from foveate.study.settings import DisplaySettings, Method, Settings, read_settings
 from foveate.study.stimuli import read_conditions, stimulus_files
 

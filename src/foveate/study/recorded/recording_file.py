@@ -1,29 +1,28 @@
-"""From one tracker's file to its trials and fixations. Jobs and results are plain, picklable."""
+"""From one tracker's file to its trials and fixations."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from foveate.core.display import DESKTOP, Box, Point, stimulus_box
+from foveate.core.display import DESKTOP, Point, stimulus_box
 from foveate.core.errors import FoveateError, InputError, explain
-from foveate.core.recording import Frame, Recording
-from foveate.core.viewers import Viewers
+from foveate.core.recording import Recording
 from foveate.gaze.calibration import Correction, drift_shift_px
 from foveate.gaze.fixations import detect_fixations
-from foveate.gaze.quality import Quality, measure_quality
+from foveate.gaze.quality import measure_quality
 from foveate.io.folders import Names
 from foveate.io.image import read_size
 from foveate.io.recording import GazeColumns, NotARecordingError, read_recording
 from foveate.io.trackers.assemble import transformed
+from foveate.study.recorded.reading import Job, Reading, Trial
 from foveate.study.recorded.targets import Calibrations
 from foveate.study.recorded.trial_stimuli import Showing, match_showings, other_sources
-from foveate.study.settings import DisplaySettings, FixationSettings, Method, Settings
+from foveate.study.settings import DisplaySettings, FixationSettings, Method
 from foveate.study.stimuli import Shown
 
 NO_SCREEN = "the screen's size is unknown. Give width_px and height_px under [display]"
@@ -36,60 +35,6 @@ CROSS_WINDOW_MS = (-100, 50)
 _CONTEXT_MS = 2000
 _TRACE_LEAD_MS, _TRACE_MS = 200, 20_000
 _FIXATION = ["start_ms", "end_ms", "duration_ms", "x", "y"]
-
-
-@dataclass(frozen=True)
-class Job:
-    path: Path
-    settings: Settings
-    pictures: Mapping[str, Path] | None
-    """None outside a study: every trial is then kept, in the file's own coordinates."""
-    boxes: Mapping[str, Box] = field(default_factory=dict)
-    traces: int = 0
-    """How many trials keep their samples, to be drawn."""
-
-
-@dataclass
-class Trial:
-    """One showing of one picture."""
-
-    subject: str | None
-    trial: str
-    stimulus: str | None
-    named: str | None
-    """The picture as the recording has it."""
-    onset_ms: float | None
-    onset_from: str | None
-    duration_ms: float | None
-    left_out: str | None
-    shown: Shown | None = None
-    box: Box | None = None
-    placed_by: str | None = None
-    quality: Quality = field(default_factory=lambda: Quality(math.nan, math.nan, math.nan))
-    validation_error_deg: float | None = None
-    is_recalibrated: bool = False
-    drift_deg: float | None = None
-    rating: str | None = None
-    fixations: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """index, x, y, duration_ms and start_ms, in the pixels of `shown` if there is one."""
-    samples: pl.DataFrame | None = None
-    """time_ms, x and y, likewise."""
-
-
-@dataclass(frozen=True)
-class Reading:
-    path: Path
-    identity: str
-    format: str
-    frame: Frame
-    rate_hz: float | None
-    display: DisplaySettings
-    method: str
-    viewers: Viewers | None
-    samples: int
-    trials: list[Trial]
-    other_sources: Mapping[str, int]
-    notices: list[str]
 
 
 def read_file(job: Job) -> Reading | InputError:

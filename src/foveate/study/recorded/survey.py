@@ -13,8 +13,9 @@ from foveate.io.folders import Names, files_under
 from foveate.io.image import IMAGE_SUFFIXES
 from foveate.study.areas import FILE as AREAS_FILE
 from foveate.study.recorded.draft import PLACEMENTS, Draft, Status, as_toml
+from foveate.study.recorded.recorded import Recorded
 from foveate.study.recorded.recording_file import NO_SCREEN
-from foveate.study.recorded.recordings import Recorded, find_recordings, read_recordings
+from foveate.study.recorded.recordings import find_recordings, read_recordings
 from foveate.study.recorded.survey_table import guess_columns, holds_fixations, survey_table
 from foveate.study.recorded.trial_stimuli import MISSING, UNNAMED
 from foveate.study.settings import RecordingSettings

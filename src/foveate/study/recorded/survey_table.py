@@ -12,7 +12,8 @@ import polars as pl
 from foveate.core.errors import InputError
 from foveate.io.folders import Names
 from foveate.io.image import read_size
-from foveate.io.table import header_rows, read_table
+from foveate.io.table import read_table
+from foveate.io.table_header import header_rows
 from foveate.io.text import read_text
 from foveate.study.recorded.draft import PLACEMENTS, Draft
 

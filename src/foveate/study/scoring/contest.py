@@ -13,6 +13,7 @@ from foveate.core.prediction import Model, Prediction
 from foveate.core.view import View
 from foveate.gaze.saccades import Saccades
 from foveate.metrics.references import CentreBias, Gaze, OtherViewers, SaccadePrior
+from foveate.models.own import predict_picture
 from foveate.study.scoring import likeness
 from foveate.study.scoring.area_scores import Share, predicted_shares
 from foveate.study.scoring.judge import Judge, Marks, compare_maps
@@ -82,7 +83,7 @@ class Contest:
         outcome, predictions = Round(off_mesh=int(judge.is_off_mesh.sum())), {}
         for label, model in self._models.items():
             try:
-                prediction = predict(model, image)
+                prediction = predict_picture(model, image)
                 outcome.marks |= _mark_model(judge, label, prediction)
                 predictions[label] = prediction
             except FoveateError as error:
@@ -121,37 +122,6 @@ class Contest:
         for one in marks.values():
             one.per_map = np.mean(scores, axis=0).tolist()
         return marks
-
-
-def predict(model: Model, image: Image) -> Prediction:
-    """The model's prediction, tied to this image even where the model did not do so."""
-    made = model.predict(image)
-    if type(made) is not Prediction and hasattr(made, "map"):
-        made = _adopted(made, image)
-    if not isinstance(made, Prediction) or made.values.ndim != 2:
-        raise FoveateError(
-            "predict must return foveate.Prediction(map, stimulus), with a 2-D map for a picture."
-        )
-    return Prediction(
-        made.values,
-        image,
-        next_fixation=made.next_fixation,
-        typical_next=made.typical_next,
-        durations=made.durations,
-        is_density=made.is_density,
-    )
-
-
-def _adopted(made: Any, image: Image) -> Prediction:
-    """A user's own kind of prediction is taken by its `map` and, if that differs, its `given`."""
-    histories: list[list[tuple[int, int]]] = [[], [(image.width // 4, image.height // 4)]]
-    uses_gaze = hasattr(made, "given") and not all(
-        np.array_equal(made.given(history), made.map) for history in histories
-    )
-    follow = (lambda path: made.given(list(map(tuple, path[1:])))) if uses_gaze else None
-    return Prediction(
-        made.map, image, next_fixation=follow, is_density=getattr(made, "is_density", False)
-    )
 
 
 def _mark_model(judge: Judge, label: str, prediction: Prediction) -> dict[str, Marks]:

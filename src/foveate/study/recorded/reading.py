@@ -1,0 +1,69 @@
+"""What reading one tracker's file takes and gives, in plain values that workers can send."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from foveate.core.display import Box
+from foveate.core.recording import Frame
+from foveate.core.viewers import Viewers
+from foveate.gaze.quality import Quality
+from foveate.study.settings import DisplaySettings, Settings
+from foveate.study.stimuli import Shown
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    settings: Settings
+    pictures: Mapping[str, Path] | None
+    """None outside a study: every trial is then kept, in the file's own coordinates."""
+    boxes: Mapping[str, Box] = field(default_factory=dict)
+    traces: int = 0
+    """How many trials keep their samples, to be drawn."""
+
+
+@dataclass
+class Trial:
+    """One showing of one picture."""
+
+    subject: str | None
+    trial: str
+    stimulus: str | None
+    named: str | None
+    """The picture as the recording has it."""
+    onset_ms: float | None
+    onset_from: str | None
+    duration_ms: float | None
+    left_out: str | None
+    shown: Shown | None = None
+    box: Box | None = None
+    placed_by: str | None = None
+    quality: Quality = field(default_factory=lambda: Quality(math.nan, math.nan, math.nan))
+    validation_error_deg: float | None = None
+    is_recalibrated: bool = False
+    drift_deg: float | None = None
+    rating: str | None = None
+    fixations: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """index, x, y, duration_ms and start_ms, in the pixels of `shown` if there is one."""
+    samples: pl.DataFrame | None = None
+    """time_ms, x and y, likewise."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    path: Path
+    identity: str
+    format: str
+    frame: Frame
+    rate_hz: float | None
+    display: DisplaySettings
+    method: str
+    viewers: Viewers | None
+    samples: int
+    trials: list[Trial]
+    other_sources: Mapping[str, int]
+    notices: list[str]
