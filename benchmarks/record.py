@@ -59,7 +59,7 @@ def main() -> None:
         taken_s, drawn_s = run(study, trials, options.rate_hz)
         path = study / "recordings/s01.jsonl"
         samples = fv.read_recording(path).samples
-        outcomes = History(events_in(path.read_text("utf-8").splitlines())).outcomes
+        outcomes = History(events_in(path, path.read_text("utf-8").splitlines())).outcomes
         read_s, size_mb = seconds(lambda: fv.read_recording(path), 3), path.stat().st_size / 1e6
 
     numbers, times_ms = samples["left_pupil"].to_numpy().astype(int), samples["time_ms"].to_numpy()

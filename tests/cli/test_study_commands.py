@@ -67,3 +67,23 @@ def test_fit_replaces_nothing_but_a_model(tmp_path, target):
     before = (study / "fixations.csv").read_bytes()
     assert main(["fit", str(study), "--model", "kubota", "--out", str(tmp_path / target)]) == 2
     assert (study / "fixations.csv").read_bytes() == before
+
+
+def test_heat_maps_are_full_size_labelled_and_cleared_by_the_next_run(tmp_path):
+    study, out = spot_study(tmp_path / "study", 2), tmp_path / "out"
+    (study / "study.toml").write_text('viewers = "simulated"\n[display]\npx_per_deg = 6\n')
+    call = ["score", str(study), "--model", "itti", "--out", str(out)]
+    assert main([*call, "--heat-maps"]) == 0
+    kinds = "simulated-gaze", "simulated-gaze-paths", "model-itti"
+    folder = out / "heat-maps"
+    assert {path.name for path in folder.iterdir()} == {
+        f"p{n}.png.{kind}.jpg" for n in (0, 1) for kind in kinds
+    }
+    green = fv.read(folder / "p1.png.simulated-gaze.jpg").pixels[..., 1]
+    row, column = divmod(green.argmax(), 160)
+    assert green.shape == (120, 160)
+    assert tuple(fv.read(study / "stimuli/p1.png").pixels[row, column]) == (255, 0, 0)
+
+    (folder / "notes.png").touch()
+    assert main(call) == 0
+    assert [path.name for path in folder.iterdir()] == ["notes.png"]

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, MissingArgumentError
 
 from foveate.cli import demo, fit, fixations, init, predict, record, render, score, serve, simplify
 from foveate.cli.console import progress_bars, say
@@ -42,11 +42,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     call = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with progress_bars():
-            return int(
-                app([*call[1:], "--help"] if call[:1] == ["help"] else call, exit_on_error=False)
-                or 0
-            )
-    except CycloptsError:
+            call = [*call[1:], "--help"] if call[:1] == ["help"] else call
+            return int(app(call, exit_on_error=False, print_error=False) or 0)
+    except CycloptsError as error:
+        say(f"Error: {_wrong_call(error)}")
         return 2
     except KeyboardInterrupt:
         say("Stopped. Finished files are whole, and a batch resumes if you run it again.")
@@ -56,3 +55,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         say(f"Error: {explain(error)}")
         return 2 if isinstance(error, UsageError) else 1
+
+
+def _wrong_call(error: CycloptsError) -> str:
+    command = " ".join(["foveate", *(error.command_chain or ())])
+    unknown = [token for token in error.unused_tokens or () if token.startswith("--")]
+    # cyclopts reports an option as missing before the misspelling that caused it.
+    is_misspelt = unknown and isinstance(error, MissingArgumentError)
+    return f"{f'Unknown option: {unknown[0]}. ' if is_misspelt else ''}{error} See {command} --help"

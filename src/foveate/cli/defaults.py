@@ -7,6 +7,11 @@ from foveate.cli.console import say
 if TYPE_CHECKING:
     from foveate.report.predict import NamedModel
 
+FALLBACK = (
+    "The default model, deep, could not be loaded, so these come from the papers' models, which "
+    "are less accurate."
+)
+
 
 def chosen_models(typed: str | None) -> tuple["NamedModel", "NamedModel"]:
     """The model that the user names, for both pictures and meshes, or else the defaults."""

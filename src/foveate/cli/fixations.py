@@ -1,7 +1,6 @@
 """foveate fixations"""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from foveate.cli.batch import batch
@@ -39,9 +38,10 @@ def fixations(
         as in 1920x1080,53x30,65.
     """
     from foveate.core.viewers import LABELS
-    from foveate.io.csv_writer import write_frame
+    from foveate.core.words import count
+    from foveate.io.csv_writer import guarded
     from foveate.report.recorded import left_out, notices
-    from foveate.report.wording import count, labelled
+    from foveate.report.wording import labelled
     from foveate.study.recorded.find_fixations import find_fixations
 
     if px_per_deg is not None and display is not None:
@@ -68,8 +68,5 @@ def fixations(
         kept = recorded.trials["left_out"].null_count()
         show(f"{count(len(recorded.table), 'fixation')} in {count(kept, 'trial')}. Open {page}")
     else:
-        with TemporaryDirectory() as folder:
-            table = Path(folder, "fixations.csv")
-            write_frame(table, labelled(recorded.table, recorded.viewers))
-            show(table.read_text("utf-8").rstrip("\n"))
+        show(guarded(labelled(recorded.table, recorded.viewers)).write_csv().rstrip("\n"))
     return 1 if recorded.failures else 0

@@ -7,7 +7,7 @@ from typing import Annotated
 from foveate.cli import rehearsal
 from foveate.cli.batch import batch, existing
 from foveate.cli.console import say, show
-from foveate.cli.defaults import chosen_models
+from foveate.cli.defaults import FALLBACK, chosen_models
 from foveate.cli.options import (
     ASSUMED_UP,
     Cluster,
@@ -81,6 +81,7 @@ def predict(
         screen,
         up_axis(up or "y"),
         shown,
+        FALLBACK if not model and for_images[0] != "deep" else "",
     )
     sources = [split_page(path)[0] for path in inputs]
     with batch((inputs, model, request), [*sources, *existing([model])], out, workers, cluster):

@@ -3,7 +3,6 @@
 import signal
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
@@ -80,21 +79,19 @@ def record(
 
 
 def _print(plan: "Plan") -> None:
-    from foveate.io.csv_writer import write_rows
+    from foveate.io.csv_writer import rows_as_csv
 
     rows = [
         {"trial": n, "stimulus": t.stimulus, "practice": str(t.is_practice).lower(), "mesh": t.mesh}
         for n, t in enumerate(plan.trials, 1)
     ]
     columns = list(rows[0]) if any(trial.mesh for trial in plan.trials) else list(rows[0])[:-1]
-    with TemporaryDirectory() as folder:
-        write_rows(table := Path(folder, "plan.csv"), columns, rows)
-        show(table.read_text("utf-8").rstrip("\n"))
+    show("\n".join(rows_as_csv(columns, rows).decode().splitlines()))
 
 
 def _summarise(session: "Session") -> None:
     from foveate.core.viewers import LABELS
-    from foveate.report.wording import count
+    from foveate.core.words import count
 
     for outcome in session.outcomes:
         which = f"Trial {outcome.trial.number} ({outcome.trial.stimulus})"

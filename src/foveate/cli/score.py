@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from cyclopts import Parameter
+
 from foveate.cli import rehearsal
 from foveate.cli.batch import batch, existing
 from foveate.cli.console import say, show
 from foveate.cli.options import Cluster, Repeated, Seed, Shown, Up, Workers, views_from
-from foveate.core.errors import FoveateError
+from foveate.core.errors import FoveateError, UsageError
 
 if TYPE_CHECKING:
     from foveate.study.study import Study
@@ -23,6 +25,7 @@ def score(
     from_index: int | None = None,
     accuracy_deg: float = 0.5,
     sigma_deg: float = 1.0,
+    heat_maps: Annotated[bool, Parameter(negative="")] = False,
     views: Shown = (),
     up: Up = None,
     seed: Seed = 0,
@@ -47,6 +50,8 @@ def score(
         The tracker's accuracy, for Kim's normalised chance-adjusted saliency.
     sigma_deg
         The blur of the human map, for CC, similarity and KL.
+    heat_maps
+        Also save every stimulus's gaze, scanpaths and predictions as full-size pictures.
     """
     from foveate.study.meshes.gazed_meshes import GazedMeshes
     from foveate.study.models import named_models
@@ -59,6 +64,8 @@ def score(
     with batch(call, [study, *existing(model)], out, workers, cluster):
         # Meshes with gaze per vertex have a report of their own, with the same parts.
         opened = None if GazedMeshes.find(study, up) else open_study(study, cluster)
+        if heat_maps and not opened:
+            raise UsageError("--heat-maps is for pictures, and these meshes have gaze per vertex.")
         # These take a second to import, so a fault in the study is reported first.
         from foveate.report import mesh_scores
         from foveate.report import score as study_report
@@ -78,6 +85,10 @@ def score(
             sigma_deg=sigma_deg, rng=seed, views=shown, up=up,
         )  # fmt: skip
         page = report.write_report(scores, out)
+        if heat_maps:
+            from foveate.report.heat_maps import write_heat_maps
+
+            write_heat_maps(scores, out)
     for notice in report.left_out(scores):
         say(notice)
     for reason in scores.not_estimable if opened else ():

@@ -1,8 +1,8 @@
-"""The pace of a series of samples."""
+"""The pace of a series of samples, and an even choice among them."""
 
 import numpy as np
 
-from foveate.core.arrays import Floats
+from foveate.core.arrays import Floats, Ints
 
 
 def sample_period_ms(time_ms: Floats) -> float:
@@ -15,3 +15,8 @@ def sample_period_ms(time_ms: Floats) -> float:
     steps = time_ms[span::stride] - time_ms[:-span:stride]
     steps = np.sort(steps[steps > 0])
     return float(steps[(len(steps) - 1) // 2]) / span if len(steps) else 0.0
+
+
+def evenly(count: int, most: int) -> Ints:
+    """At most so many places in a list of `count`, from its first to its last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

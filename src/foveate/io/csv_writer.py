@@ -1,39 +1,48 @@
 """Writing tables that a spreadsheet opens as values, never as formulas."""
 
 import csv
+import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foveate.core.files import atomic
+from foveate.core.files import atomic, write_bytes
 
 if TYPE_CHECKING:
     import polars as pl
 
-import re
-
 # Text that starts like a formula and is not a plain signed number.
 _FORMULA = r"^([=@\t\r]|[+-]$|[+-].*[^0-9.\n]|[+-].*\n)"
+_ROWS_AT_ONCE = 2**17
 
 
 def _as_text(cell: object) -> object:
     return re.sub(_FORMULA, r"'\1", cell) if isinstance(cell, str) else cell
 
 
-def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+def rows_as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
     """For small tables; this needs no polars, which takes longer to import than a prediction."""
-    with (
-        atomic(path) as partial,
-        partial.open("w", newline="", encoding="utf-8", errors="replace") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows([_as_text(row.get(name)) for name in columns] for row in rows)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows([_as_text(row.get(name)) for name in columns] for row in rows)
+    return text.getvalue().encode(errors="replace")
 
 
-def write_frame(path: Path, frame: "pl.DataFrame") -> None:
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    write_bytes(path, rows_as_csv(columns, rows))
+
+
+def guarded(frame: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
     as_text = frame.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
-    with atomic(path) as partial:
-        as_text.rename(lambda name: str(_as_text(name))).write_csv(partial)
+    return as_text.rename(lambda name: str(_as_text(name)))
+
+
+def write_frame(path: Path, frame: "pl.DataFrame") -> None:
+    # In slices, so that a long table is never copied whole.
+    with atomic(path) as partial, partial.open("wb") as file:
+        for first in range(0, max(len(frame), 1), _ROWS_AT_ONCE):
+            guarded(frame.slice(first, _ROWS_AT_ONCE)).write_csv(file, include_header=not first)

@@ -19,7 +19,7 @@ from foveate.core.limits import MAX_PIXELS
 IMAGE_SUFFIXES = (
     ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif",
 )  # fmt: skip
-JPEG_MAX_SIDE_PX = 65_500
+_JPEG_MAX_SIDE_PX = 65_500
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B")
@@ -125,6 +125,10 @@ def encode_picture(pixels: Pixels, suffix: str, quality: int = 92) -> bytes:
     """RGB pixels as a ".jpg" or ".png" file's content, with no metadata."""
     options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
     return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def picture_suffix(shape: tuple[int, int]) -> str:
+    return "jpg" if max(shape) <= _JPEG_MAX_SIDE_PX else "png"
 
 
 def write_picture(path: Path, pixels: Pixels) -> None:

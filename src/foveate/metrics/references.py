@@ -13,6 +13,7 @@ from foveate.core.arrays import Floats, Ints
 from foveate.core.display import Viewing
 from foveate.core.grid import Shape, as_density, cell_centres, cells_at, degree_grid
 from foveate.core.prediction import NextFixation
+from foveate.core.sampling import evenly
 from foveate.gaze.saccades import Saccades
 from foveate.metrics.distribution import gaussians, reflected
 
@@ -49,8 +50,7 @@ class Gaze:
 
     def thinned(self) -> Ints:
         """Enough of the fixations to choose a setting by."""
-        count = len(self.points)
-        return np.linspace(0, count - 1, min(count, _MAX_CHOOSING_FIXATIONS)).round().astype(int)
+        return evenly(len(self.points), _MAX_CHOOSING_FIXATIONS)
 
 
 def _best_for_others(scores: Floats) -> Ints:

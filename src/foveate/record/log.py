@@ -34,7 +34,7 @@ class Log:
         if path.exists():
             with path.open(encoding="utf-8-sig", errors="replace") as lines:
                 own.require_own(path, lines.readline())
-                events = list(own.events_in(lines))
+                events = list(own.events_in(path, lines))
             self.history = own.History(events)
             self.last_ms = max([_last_sample_ms(path), *(event.time_ms for event in events)])
 
@@ -141,9 +141,9 @@ def _stated_viewers(path: Path, plan: Plan) -> Viewers | None:
     """Without reading the whole file."""
     if path.suffix != own.SUFFIX:
         return plan.settings.viewers
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+    with suppress(InputError), path.open(encoding="utf-8-sig", errors="replace") as lines:
         history = own.History()
-        for event in own.events_in(lines):
+        for event in own.events_in(path, lines):
             history.add(event)
             if history.outcomes:
                 kind = history.outcomes[0].sitting.viewers

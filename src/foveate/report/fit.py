@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import FoveateError
+from foveate.core.words import count
 from foveate.io.csv_writer import write_frame
 from foveate.models.base import BuiltIn
 from foveate.models.kubota import Kubota
@@ -15,7 +16,7 @@ from foveate.report.kubota_figures import figure_3, figure_4
 from foveate.report.page import claim, write_page
 from foveate.report.score import summary_table
 from foveate.report.verdict import compare, ranking_metric
-from foveate.report.wording import Cell, count, labelled, number, size
+from foveate.report.wording import Cell, labelled, number, size
 from foveate.study.scoring import ring_experiment
 from foveate.study.scoring.held_out import AFTER, BEFORE, held_out_scores
 from foveate.study.scoring.names import static_name

@@ -12,14 +12,16 @@ from matplotlib.figure import Figure
 from foveate.core.arrays import Bools, Floats, Pixels
 from foveate.core.display import DESKTOP
 from foveate.core.errors import InputError
+from foveate.core.sampling import evenly
 from foveate.core.viewers import LABELS
+from foveate.core.words import count
 from foveate.io.csv_writer import write_frame
 from foveate.io.image import read_image
 from foveate.report import charts
 from foveate.report.marks import BLUE, INK, Canvas
 from foveate.report.page import Picture, claim, preview, write_page
 from foveate.report.recorded import left_out, methods, notices
-from foveate.report.wording import Cell, amount, count, labelled
+from foveate.report.wording import Cell, amount, labelled
 from foveate.study.recorded.reading import Reading, Trial
 from foveate.study.recorded.recorded import Recorded
 
@@ -58,7 +60,6 @@ def write_report(recorded: Recorded, title: str, out: Path) -> Path:
         for trial in reading.trials
         if trial.samples is not None and (len(trial.samples) or len(trial.fixations))
     ]
-    places = np.linspace(0, len(traced) - 1, min(TRIALS_DRAWN, len(traced))).round().astype(int)
     label, table = LABELS[recorded.viewers], recorded.table
     return write_page(
         out,
@@ -70,7 +71,7 @@ def write_report(recorded: Recorded, title: str, out: Path) -> Path:
         subjects=_table(recorded.by_subject, "subject", "trials", "left_out", "fixations"),
         trials=_table(recorded.trials, "subject", "trial", "stimulus", "fixations", "left_out"),
         trial_count=len(recorded.trials),
-        drawn=[_draw(*traced[place]) for place in places],
+        drawn=[_draw(*traced[place]) for place in evenly(len(traced), TRIALS_DRAWN)],
         remarks=[*map(str, recorded.failures), *left_out(recorded), *notices(recorded)],
         methods=methods(recorded),
         files=FILES,

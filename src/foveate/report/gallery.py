@@ -9,15 +9,15 @@ import polars as pl
 
 from foveate.core.arrays import Pixels
 from foveate.core.cache import caching
-from foveate.core.grid import degree_grid
+from foveate.core.sampling import evenly
 from foveate.core.scanpath import Scanpath
 from foveate.core.threads import in_threads
-from foveate.metrics.distribution import fixation_density
+from foveate.core.words import count
 from foveate.models.own import predict_picture
 from foveate.report.heat import overlay
 from foveate.report.marks import VIEWER_COLOURS, Canvas
 from foveate.report.page import Picture, preview
-from foveate.report.wording import count, number, viewer_word
+from foveate.report.wording import number
 from foveate.study.scoring.names import static_name
 from foveate.study.scoring.scores import Scores
 
@@ -35,8 +35,7 @@ class Strip:
 def spread_of_stimuli(scores: Scores) -> list[str]:
     """A few stimuli, evenly from the first model's best to its worst."""
     ranked = scores.stimuli.filter(model=scores.names[0]).sort("nss", descending=True)["stimulus"]
-    places = np.linspace(0, len(ranked) - 1, min(SHOWN, len(ranked))).round().astype(int)
-    return ranked.gather(places).to_list()
+    return ranked.gather(evenly(len(ranked), SHOWN)).to_list()
 
 
 def strips(scores: Scores, names: Sequence[str], *, all_fixations: bool = False) -> list[Strip]:
@@ -46,14 +45,12 @@ def strips(scores: Scores, names: Sequence[str], *, all_fixations: bool = False)
 
 def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
     image, paths = scores.study.stimulus(name), scores.study.scanpaths(name)
-    small, viewer = preview(image.pixels, _WIDTH_PX), viewer_word(scores.study)
-    grid = degree_grid(image.shape, image.viewing.px_per_deg)
-    points = np.vstack([path.targets for path in paths])
-    human = fixation_density(points, scores.options.sigma_deg, grid, image.shape, image.viewing)
+    small, viewer = preview(image.pixels, _WIDTH_PX), scores.study.label.noun
+    human = scores.study.heat_map(name, scores.options.sigma_deg)
     drawn = paths if all_fixations else paths[:_PATHS_DRAWN]
     caption = f"{'Fixations' if all_fixations else 'Scanpaths'} of {count(len(drawn), viewer)}"
     pictures = [
-        Picture.of(caption, _draw(small, image.width, drawn, joined=not all_fixations)),
+        Picture.of(caption, draw_paths(small, image.width, drawn, joined=not all_fixations)),
         Picture.of(f"All {viewer}s' heat map", overlay(small, human)[0]),
     ]
     nss = dict(scores.stimuli.filter(pl.col("stimulus") == name).select("model", "nss").rows())
@@ -64,14 +61,14 @@ def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
             heat = overlay(small, prediction.values)[0]
             pictures.append(Picture.of(f"{static}: NSS {number(nss[static])}", heat))
             if prediction.next_fixation and not all_fixations:
-                length = min(30, round(len(points) / len(paths)))
+                length = min(30, round(np.mean([len(path.targets) for path in paths])))
                 samples = prediction.sample(_PATHS_DRAWN, length, rng=scores.options.seed)
-                sampled = _draw(small, image.width, samples, joined=True)
+                sampled = draw_paths(small, image.width, samples, joined=True)
                 pictures.append(Picture.of(f"{label}: simulated scanpaths", sampled))
     return Strip(name, pictures)
 
 
-def _draw(pixels: Pixels, width: int, paths: Sequence[Scanpath], *, joined: bool) -> Pixels:
+def draw_paths(pixels: Pixels, width: int, paths: Sequence[Scanpath], *, joined: bool) -> Pixels:
     canvas = Canvas(pixels, width)
     for path, colour in zip(paths, cycle(VIEWER_COLOURS)):
         if joined and len(path.targets):

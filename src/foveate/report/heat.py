@@ -56,10 +56,10 @@ def lift_of(values: Floats) -> Floats:
     return as_density(values, (values.shape[0], values.shape[1])) * np.float32(values.size)
 
 
-def overlay(pixels: Pixels, values: Floats) -> tuple[Pixels, Scale]:
-    """A map of any working size, in colour over the picture in grey."""
+def overlay(pixels: Pixels, values: Floats, scale: Scale | None = None) -> tuple[Pixels, Scale]:
+    """A map of any working size, in colour over the picture in grey; by default up to its peak."""
     lift = lift_of(values)
-    scale = Scale(float(lift.max()))
+    scale = scale or Scale(float(lift.max()))
     levels = resample(scale.levels(lift), (pixels.shape[0], pixels.shape[1]))
     heat = cv2.applyColorMap(levels, COLOURS[:, None])
     grey = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)

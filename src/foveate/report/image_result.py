@@ -1,6 +1,7 @@
 """The files and the card for a prediction on a picture."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,11 @@ from foveate.core.errors import FoveateError
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction
 from foveate.image.hot_spots import RADIUS_DEG, HotSpot, hot_spots, likely_path
-from foveate.io.image import JPEG_MAX_SIDE_PX, write_map, write_picture
+from foveate.io.image import picture_suffix, write_map, write_picture
 from foveate.report.heat import lift_of, overlay
 from foveate.report.marks import BLUE, Canvas
 from foveate.report.page import Picture, preview
-from foveate.report.result import Card, Result, half_area, per_cent
+from foveate.report.result import Card, Glimpse, Result, half_area, per_cent
 
 ENDINGS = ("overlay.jpg", "overlay.png", "map.png", "path.jpg")
 _PREVIEW_WIDTH_PX = 900
@@ -28,35 +29,18 @@ def write_image_result(
     values = prediction.values_given(gaze) if len(gaze) else prediction.values
     heat, scale = overlay(image.pixels, values)
     files = {
-        "overlay": path_for(
-            "overlay.jpg" if max(image.shape) <= JPEG_MAX_SIDE_PX else "overlay.png"
-        ),
+        "overlay": path_for(f"overlay.{picture_suffix(image.shape)}"),
         "map": path_for("map.png"),
     }
     write_picture(files["overlay"], heat)
     write_map(files["map"], image.density(values))
 
-    small = preview(image.pixels, _PREVIEW_WIDTH_PX)
-    spots = hot_spots(values, image)
-    first = Picture.of("The picture", small)
+    small = cache(lambda: preview(image.pixels, _PREVIEW_WIDTH_PX))
+    spots, route = hot_spots(values, image), None
     if prediction.next_fixation:
-        route = _draw_path(small, image, gaze, likely_path(prediction, image, gaze))
+        route = _draw_path(small(), image, gaze, likely_path(prediction, image, gaze))
         write_picture(files.setdefault("path", path_for("path.jpg")), route)
-        first = Picture.of("A likely path of the eye, from the + onwards", route)
-    uses_gaze = bool(len(gaze) and prediction.next_fixation)
-    caption = "The next fixation after the +" if uses_gaze else "Attention"
-    marked = _draw_spots(
-        overlay(small, values)[0], image, spots, gaze[-1:] if uses_gaze else gaze[:0]
-    )
-    pictures = [first, Picture.of(caption + ", with numbered hot spots" * bool(spots), marked)]
-
-    area = half_area(lift_of(values))
-    px_per_deg = image.viewing.px_per_deg
-    details = (
-        f"{image.width}×{image.height} pixels, {image.width / px_per_deg:.0f}° wide: {seen}."
-        + " It is taken a screen at a time." * (image.viewing.screen_height_px < image.height)
-        + " This model does not depend on the gaze." * bool(len(gaze) and not uses_gaze)
-    )
+    area, px_per_deg = half_area(lift_of(values)), image.viewing.px_per_deg
     facts: dict[str, object] = {
         "width_px": image.width,
         "height_px": image.height,
@@ -66,7 +50,27 @@ def write_image_result(
         **({"peak_x": round(spots[0].x, 1), "peak_y": round(spots[0].y, 1)} if spots else {}),
         **{column: path.name for column, path in files.items()},
     }
-    card = Card(pictures, scale, details, [per_cent(spot.share) for spot in spots])
+
+    def card() -> Card:
+        uses_gaze = bool(len(gaze) and prediction.next_fixation)
+        caption = "The next fixation after the +" if uses_gaze else "Attention"
+        marked = _draw_spots(
+            overlay(small(), values)[0], image, spots, gaze[-1:] if uses_gaze else gaze[:0]
+        )
+        pictures = [
+            Picture.of("The picture", small())
+            if route is None
+            else Picture.of("A likely path of the eye, from the + onwards", route),
+            Picture.of(caption + ", with numbered hot spots" * bool(spots), marked),
+        ]
+        details = (
+            f"{image.width}×{image.height} pixels, {image.width / px_per_deg:.0f}° wide: {seen}."
+            + " It is taken a screen at a time." * (image.viewing.screen_height_px < image.height)
+            + " This model does not depend on the gaze." * bool(len(gaze) and not uses_gaze)
+        )
+        shares = [per_cent(spot.share) for spot in spots]
+        return Card(pictures, scale, details, shares, glimpse=Glimpse(small(), values))
+
     return Result(f"Half of the attention falls on {per_cent(area)} of the picture.", facts, card)
 
 

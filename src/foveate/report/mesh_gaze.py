@@ -8,11 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import explain
+from foveate.core.words import count
 from foveate.io.csv_writer import write_frame
 from foveate.metrics.bootstrap import MIN_UNITS
 from foveate.report.mesh_result import GAZE_FOLDER, write_mesh_result
 from foveate.report.result import Card
-from foveate.report.wording import Cell, Row, cell, count, labelled, number, span, viewer_word
+from foveate.report.wording import Cell, Row, cell, gaze_word, labelled, number, span
 from foveate.study.meshes import same_spots
 from foveate.study.meshes.lift import REACH_SIGMAS, lift, mesh_names, watch
 from foveate.study.scoring.scores import Scores
@@ -40,8 +41,7 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
     """Write each mesh's gaze as a prediction's files, and the table of agreement between views."""
     study, options = scores.study, scores.options
     names = mesh_names(study)
-    viewer = viewer_word(study)
-    kind = "gaze" if study.settings.viewers == "people" else f"{study.settings.viewers}-gaze"
+    viewer = study.label.noun
     pairs: list[same_spots.Pair] = []
     cards: dict[str, Card] = {}
     notes = []
@@ -62,10 +62,10 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
             + f"; {gaze.off_mesh:,} more fell on the background" * bool(gaze.off_mesh)
             + ". Surface that no view shows is at 0."
         )
-        path_for = partial(_path_for, out / GAZE_FOLDER / f"{name}.{kind}")
-        card = write_mesh_result(views[0].view.mesh, gaze, path_for, seen).card
+        path_for = partial(_path_for, out / GAZE_FOLDER / f"{name}.{gaze_word(study)}")
+        result = write_mesh_result(views[0].view.mesh, gaze, path_for, seen)
         if len(cards) < _MAX_MESHES_SHOWN:
-            cards[name] = card
+            cards[name] = result.card()
 
     table = same_spots.summarise(pairs)
     if len(table):

@@ -123,8 +123,11 @@ def write_mesh_result(
         **{column: path.name for column, path in files.items()},
     }
     headline = f"Half of the attention falls on {per_cent(area)} of the surface."
-    viewer = embedded_mesh(fine, fine_values, scale, best)
-    card = Card(pictures, scale, details, least_width_px=230, viewer=viewer)
+
+    def card() -> Card:
+        viewer = embedded_mesh(fine, fine_values, scale, best)
+        return Card(pictures, scale, details, least_width_px=230, viewer=viewer)
+
     return Result(headline, facts, card)
 
 

@@ -8,10 +8,12 @@ from matplotlib.figure import Figure
 
 from foveate.core.cache import caching
 from foveate.core.prediction import Prediction
+from foveate.core.sampling import evenly
 from foveate.core.threads import in_threads
 from foveate.core.tours import TOURS, tour_name
 from foveate.core.version import __version__
 from foveate.core.view import Camera
+from foveate.core.words import count
 from foveate.io.csv_writer import write_frame
 from foveate.io.vertex_gaze import SMOOTHING
 from foveate.metrics.bootstrap import MIN_UNITS, RESAMPLES
@@ -21,7 +23,7 @@ from foveate.report.gallery import Strip
 from foveate.report.mesh_result import BACKGROUND, paint, surface_scale
 from foveate.report.page import Picture, write_page
 from foveate.report.score import claim_folder, clear_folder
-from foveate.report.wording import TITLES, cell, count, number, span
+from foveate.report.wording import TITLES, cell, number, span
 from foveate.study.meshes.mesh_scores import VISIBILITY, MeshScores
 from foveate.surface.render import Renderer
 from foveate.surface.viewpoint import best_viewpoint
@@ -137,7 +139,7 @@ def _by_score(scores: MeshScores) -> list[str]:
 def _spread(scores: MeshScores, most: int = _MAX_MESHES_SHOWN) -> list[str]:
     """From the first model's best mesh to its worst."""
     names = _by_score(scores)
-    return [names[n] for n in np.unique(np.linspace(0, len(names) - 1, most).round().astype(int))]
+    return [names[n] for n in evenly(len(names), most)]
 
 
 def _chart(scores: MeshScores) -> charts.Chart:

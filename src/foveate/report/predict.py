@@ -22,6 +22,7 @@ from foveate.report.mesh_viewer import embedded_modules
 from foveate.report.page import claim, write_page
 from foveate.report.predict_names import ENDINGS, result_stems, short_labels
 from foveate.report.result import Card, Result
+from foveate.report.side_by_side import MAX_COMPARED, side_by_side
 from foveate.study.meshes.camera_file import CameraFile, views_of
 
 SUMMARY = "summary.csv"
@@ -47,6 +48,8 @@ class Request:
     display: Display | None = None
     up: str = "y"
     views: Views | CameraFile | None = None
+    notice: str = ""
+    """A warning for the top of the page."""
 
     @property
     def seen(self) -> str:
@@ -92,6 +95,7 @@ def predict_files(
         :MAX_VIEWERS
     ]
 
+    is_compared = len(inputs) <= MAX_COMPARED
     # A cluster's workers have their own working folders.
     here = Path.cwd()
 
@@ -102,9 +106,10 @@ def predict_files(
         (name, model), path, stem = named[n], here / inputs[n], here / out / stems[n]
         try:
             result = _predict(path, model, request, lambda ending: Path(f"{stem}.{ending}"))
+            card = result.card() if n < MAX_CARDS else None
         except Exception as error:
             return failed(n, explain(error, split_page(path)[0]))
-        card = result.card if n < MAX_CARDS else None
+        card = replace(card, glimpse=None) if card and not is_compared else card
         card = replace(card, viewer=None) if card and n not in with_viewer else card
         stamps = {stem.name + ending: stamp(Path(f"{stem}{ending}")) for ending in ENDINGS}
         files = {file: found for file, found in stamps.items() if found}
@@ -120,7 +125,15 @@ def predict_files(
             on_failure(outcome)
         outcomes.append(outcome)
     write_rows(out / SUMMARY, COLUMNS, map(_summary_row, outcomes))
-    write_page(out, "predict", outcomes=outcomes, modules=with_viewer and embedded_modules())
+    glimpses = {one.label: one.card.glimpse for one in outcomes if one.card and one.card.glimpse}
+    write_page(
+        out,
+        "predict",
+        outcomes=outcomes,
+        notice=request.notice,
+        compared=side_by_side(glimpses),
+        modules=with_viewer and embedded_modules(),
+    )
     return outcomes
 
 

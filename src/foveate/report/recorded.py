@@ -1,11 +1,10 @@
 """What was done with a study's recordings, in sentences."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from foveate.report.wording import count
+from foveate.core.words import count, listed
 
 if TYPE_CHECKING:
     from foveate.study.recorded.recorded import Recorded
@@ -30,11 +29,6 @@ _MEANS = {
     "accuracy_deg": "accuracy was {:.2f}°",
 }
 _MAX_REASONS = 20
-
-
-def listed(names: Iterable[object], most: int = 4) -> str:
-    every = list(dict.fromkeys(map(str, names)))
-    return ", ".join(every[:most]) + f" and {len(every) - most:,} more" * (len(every) > most)
 
 
 def left_out(recorded: "Recorded") -> list[str]:

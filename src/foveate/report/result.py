@@ -1,12 +1,21 @@
 """What predicting one file yields."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from foveate.core.arrays import Floats
+from foveate.core.arrays import Floats, Pixels
 from foveate.report.heat import Scale
 from foveate.report.page import Picture
+
+
+@dataclass(frozen=True)
+class Glimpse:
+    """A small copy of a picture, and its map."""
+
+    pixels: Pixels
+    values: Floats
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class Card:
     least_width_px: int = 400
     viewer: str | None = None
     """A mesh that can be turned, as `embedded_mesh` gives it."""
+    glimpse: Glimpse | None = None
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,8 @@ class Result:
     headline: str
     facts: dict[str, object]
     """Cells of summary.csv."""
-    card: Card
+    card: Callable[[], Card]
+    """Made only if the page has room for it."""
 
 
 def half_area(lift: Floats, areas: Floats | None = None) -> float:

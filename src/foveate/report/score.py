@@ -5,8 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from foveate.core.words import listed
 from foveate.io.csv_writer import write_frame
-from foveate.report import areas, gallery, mesh_study, recorded
+from foveate.report import areas, gallery, heat_maps, mesh_study, recorded
 from foveate.report.mesh_result import ENDINGS, GAZE_FOLDER
 from foveate.report.page import claim, write_page
 from foveate.report.score_charts import (
@@ -33,13 +34,16 @@ _FURTHER = ("cc", "similarity", "kl", "chance_adjusted", "normalised_chance_adju
 
 
 def claim_folder(out: Path) -> None:
-    claim(out, "score", [*FILES, GAZE_FOLDER])
+    claim(out, "score", [*FILES, GAZE_FOLDER, heat_maps.FOLDER])
 
 
 def clear_folder(out: Path) -> None:
     """Remove an earlier report's files."""
     for name in FILES:
         (out / name).unlink(missing_ok=True)
+    for pattern in heat_maps.PATTERNS:
+        for path in list((out / heat_maps.FOLDER).rglob(pattern)):
+            path.unlink()
     for ending in ENDINGS:
         for path in list((out / GAZE_FOLDER).glob(f"*[.-]gaze.{ending}")):
             path.unlink()
@@ -116,7 +120,7 @@ def left_out(scores: Scores) -> list[str]:
     if source := scores.study.recorded:
         lines += [*recorded.left_out(source), *recorded.notices(source)]
     if unused := unused_areas(scores.study):
-        lines.append(f"Areas not measured, for want of fixations: {recorded.listed(unused)}.")
+        lines.append(f"Areas not measured, for want of fixations: {listed(unused)}.")
     if scores.off_mesh:
         lines.append(
             f"Left out of Kim's measure alone, being over {scores.options.accuracy_deg:g}° from "

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from foveate.core.version import __version__
+from foveate.core.words import count
 from foveate.metrics.bootstrap import RESAMPLES
 from foveate.report import recorded
-from foveate.report.wording import count, number, size, span, viewer_word
+from foveate.report.wording import number, size, span
 from foveate.study.scoring.names import CENTRE, VIEWERS, static_name
 from foveate.study.scoring.scores import Scores
 
@@ -28,7 +29,7 @@ def verdict(scores: Scores) -> list[str]:
         )
 
     best, *rest = ranked(list(scores.models))
-    row, viewers = summary[best], f"{viewer_word(scores.study)}s"
+    row, viewers = summary[best], f"{scores.study.label.noun}s"
     sentences = []
     if rest:
         is_clear, margin = compare(scores, best, rest[0], metric)

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from foveate.core.viewers import Viewers
+from foveate.core.words import count
 from foveate.study.study import Study
 
 NOT_ESTIMABLE = "not estimable"
@@ -65,12 +66,9 @@ def p_value(p: float | None) -> str:
     return "" if p is None else "< 0.0001" if p < 0.0001 else f"{p:.4f}"
 
 
-def count(amount: int, one: str, many: str | None = None) -> str:
-    return f"{amount:,} {one if amount == 1 else many or one + 's'}"
-
-
-def viewer_word(study: Study) -> str:
-    return study.label.noun
+def gaze_word(study: Study) -> str:
+    """For files' names, which must say so if the gaze is not people's."""
+    return "gaze" if study.settings.viewers == "people" else f"{study.settings.viewers}-gaze"
 
 
 def labelled(table: pl.DataFrame, viewers: Viewers) -> pl.DataFrame:
@@ -82,6 +80,6 @@ def size(study: Study, fixations: pl.DataFrame) -> str:
     """How much gaze a table of fixations holds."""
     return (
         f"{count(len(fixations), 'fixation')} of "
-        f"{count(fixations['subject'].n_unique(), viewer_word(study))} on "
+        f"{count(fixations['subject'].n_unique(), study.label.noun)} on "
         f"{count(fixations['stimulus'].n_unique(), 'stimulus', 'stimuli')}"
     )

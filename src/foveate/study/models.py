@@ -46,16 +46,13 @@ def named_models(
         if (label, built_in_name(source) or source) in seen:
             continue
         seen.append((label, built_in_name(source) or source))
-        found = model(source) if isinstance(source, str | PathLike) else source
-        if not callable(getattr(found, "predict", None)):
-            raise UsageError(f"{label} is not a model: it has no predict(stimulus).")
-        if isinstance(found, BuiltIn):
-            found.prepare()
+        found = model(source)
+        found.prepare()
         name, copies = label, 1
         while name in models or name in reserved:
             copies += 1
             name = f"{label} ({copies})"
-        models[name] = found
+        models[name] = found if isinstance(source, str | PathLike) else source
     return models
 
 

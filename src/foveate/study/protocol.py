@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from foveate.study.section import Positive, Section, Word
+from foveate.study.section import Positive, Section, Word, folded
 
 Milliseconds = Annotated[float, Field(ge=0, le=3_600_000)]
 
@@ -49,7 +49,7 @@ class ProtocolSettings(Section):
     def _from_preset(cls, typed: Any) -> Any:
         if not isinstance(typed, dict):
             return typed
-        given = cls.folded(typed)
+        given = folded(typed, cls.model_fields)
         return _KUBOTA | given if str(given.get("preset")).strip().lower() == "kubota" else given
 
     @model_validator(mode="after")

@@ -1,5 +1,6 @@
 """What every section of study.toml shares: forgiving keys and words, and no unknown key."""
 
+from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -32,15 +33,15 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, typed: Any) -> Any:
-        return cls.folded(typed) if isinstance(typed, dict) else typed
+        return folded(typed, cls.model_fields) if isinstance(typed, dict) else typed
 
-    @classmethod
-    def folded(cls, typed: dict[str, Any]) -> dict[str, Any]:
-        """Keys may be typed in any case, and with hyphens."""
-        folded = {key.lower().replace("-", "_"): value for key, value in typed.items()}
-        if len(folded) < len(typed):
-            raise ValueError("a key is given twice, in different case. Keep one")
-        for key in sorted(folded.keys() - cls.model_fields.keys()):
-            known = get_close_matches(key, cls.model_fields, n=1) or cls.model_fields
-            raise ValueError(f"there is no key {key!r}. Did you mean {' or '.join(known)}?")
-        return folded
+
+def folded(typed: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    """Keys may be typed in any case, and with hyphens."""
+    given = {key.lower().replace("-", "_"): value for key, value in typed.items()}
+    if len(given) < len(typed):
+        raise ValueError("a key is given twice, in different case. Keep one")
+    for key in sorted(given.keys() - keys):
+        known = get_close_matches(key, keys, n=1) or keys
+        raise ValueError(f"there is no key {key!r}. Did you mean {' or '.join(known)}?")
+    return given

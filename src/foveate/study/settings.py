@@ -5,14 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from foveate.core.display import DESKTOP, PRESETS, Display, Placement, Viewing, stimulus_box
 from foveate.core.errors import InputError
 from foveate.core.viewers import Viewers
 from foveate.io.text import read_text
+from foveate.io.trackers.plain import GazeColumns
 from foveate.study.protocol import ProtocolSettings
-from foveate.study.section import Positive, Section, Share, Texts, Word, as_word
+from foveate.study.section import Positive, Section, Share, Texts, Word, as_word, folded
 
 FORMAT_VERSION = 1
 Method = Literal["default", "kim", "kubota", "tracker"]
@@ -128,21 +129,11 @@ class ColumnSettings(Section):
     start_ms: str | None = None
 
 
-class GazeColumnSettings(Section):
-    """The headers of plain tables of samples, where they are not among the usual ones."""
-
-    time: str | None = None
-    x: str | None = None
-    y: str | None = None
-    trial: str | None = None
-    stimulus: str | None = None
-    subject: str | None = None
-    valid: str | None = None
-    time_unit: Annotated[Literal["s", "ms", "us", "ns"], Word] | None = None
-    frame: (
-        Annotated[Literal["screen_px", "screen_fraction", "stimulus_px", "stimulus_fraction"], Word]
-        | None
-    ) = None
+def _gaze_columns(typed: Any) -> Any:
+    if not isinstance(typed, dict):
+        return typed
+    given = folded(typed, vars(GazeColumns()))
+    return given | {key: as_word(given[key]) for key in ("time_unit", "frame") if key in given}
 
 
 class RecordingSettings(Section):
@@ -164,7 +155,7 @@ class RecordingSettings(Section):
     validation_message: str = Field(default="validation_point", min_length=1)
     target_window_ms: tuple[float, float] = (-200, 0)
     drift_correction: bool = False
-    columns: GazeColumnSettings = GazeColumnSettings()
+    columns: Annotated[GazeColumns, BeforeValidator(_gaze_columns)] = GazeColumns()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

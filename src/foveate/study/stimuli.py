@@ -15,7 +15,7 @@ from foveate.io.table import read_table
 from foveate.study.settings import Settings
 
 STIMULUS_HEADERS = ("stimulus", "image", "picture", "stim", "file", "filename", "media")
-_BOX_COLUMNS = ("left_px", "top_px", "width_px", "height_px")
+BOX_COLUMNS = ("left_px", "top_px", "width_px", "height_px")
 Number = TypeVar("Number", float, Floats)
 
 
@@ -103,7 +103,7 @@ def read_conditions(path: Path, names: Names) -> tuple[pl.DataFrame, dict[str, B
     """From stimuli.csv, if any: a text column per condition, and boxes for placed stimuli."""
     if not path.exists():
         return pl.DataFrame(schema={"stimulus": pl.String}), {}
-    boxed = {name: [name] for name in _BOX_COLUMNS}
+    boxed = {name: [name] for name in BOX_COLUMNS}
     table = read_table(path, {"stimulus": STIMULUS_HEADERS}, boxed, keep_others=True)
     found = [names.find(typed, path) if typed else None for typed in table.text("stimulus")]
     stimulus = pl.Series("stimulus", found, pl.String)
@@ -112,11 +112,11 @@ def read_conditions(path: Path, names: Names) -> tuple[pl.DataFrame, dict[str, B
     )
     boxes = {}
     if table.has("left_px") or table.has("top_px"):
-        if not all(map(table.has, _BOX_COLUMNS)):
-            raise InputError(path, f"placing stimuli needs all of {', '.join(_BOX_COLUMNS)}.")
-        for side in _BOX_COLUMNS[2:]:
+        if not all(map(table.has, BOX_COLUMNS)):
+            raise InputError(path, f"placing stimuli needs all of {', '.join(BOX_COLUMNS)}.")
+        for side in BOX_COLUMNS[2:]:
             table.refuse(side, table.numbers(side) <= 0, "must be above 0.")
-        rows = zip(*map(table.numbers, _BOX_COLUMNS), strict=True)
+        rows = zip(*map(table.numbers, BOX_COLUMNS), strict=True)
         boxes = {
             name: box for name, box in zip(found, rows, strict=True) if name and None not in box
         }

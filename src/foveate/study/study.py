@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from foveate.core.arrays import Floats
 from foveate.core.display import Box, Viewing
 from foveate.core.errors import InputError, UsageError
-from foveate.core.grid import Shape
+from foveate.core.grid import Shape, degree_grid
 from foveate.core.image import Image
 from foveate.core.scanpath import Scanpath
 from foveate.core.viewers import LABELS, Label
 from foveate.io.folders import Names
 from foveate.io.image import read_image, read_size
+from foveate.metrics.distribution import fixation_density
 from foveate.study.areas import FILE as AREAS_FILE
 from foveate.study.areas import Areas, read_areas
 from foveate.study.fixation_table import SCANPATH, read_fixations, with_stated_labels
@@ -135,6 +137,13 @@ class Study:
 
     def scanpaths(self, name: str) -> list[Scanpath]:
         return self._scanpaths[name]
+
+    def heat_map(self, name: str, sigma_deg: float = 1.0) -> Floats:
+        """All viewers' scored fixations, blurred: a grid over the stimulus that sums to 1."""
+        points = np.vstack([path.targets for path in self.scanpaths(name)])
+        shape, viewing = self.shape(name), self.viewing(name)
+        grid = degree_grid(shape, viewing.px_per_deg)
+        return fixation_density(points, sigma_deg, grid, shape, viewing)
 
     def subset(self, stimuli: Iterable[str]) -> "Study":
         """The same study with only these stimuli."""

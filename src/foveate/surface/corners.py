@@ -8,7 +8,8 @@ from foveate.core.mesh import Mesh
 from foveate.surface.shape import WELD_DISTANCE, face_normals, unit_points
 from foveate.surface.topology import group_by_cell, members, twins
 
-_CREASE = np.cos(np.radians(42))
+CREASE = np.cos(np.radians(42))
+"""The cosine between two faces from which their edge is sharp: an octagon keeps its edges."""
 # Bounds the search at a hub of many faces, at the price of a few needless copies.
 _COPIES_SEARCHED = 32
 
@@ -64,7 +65,7 @@ def _fan_normals(points: Ints, twin: Ints, normals: Floats) -> Floats:
         for axis in range(3):
             a, b = float(normals[edge // 3, axis]), float(normals[other // 3, axis])
             dot, own, theirs = dot + a * b, own + a * a, theirs + b * b
-        if dot > _CREASE * np.sqrt(own * theirs):
+        if dot > CREASE * np.sqrt(own * theirs):
             first, second = _root(fan, edge), _root(fan, other - other % 3 + (other + 1) % 3)
             fan[max(first, second)] = min(first, second)
     sums = np.zeros((len(points), 3), np.float32)

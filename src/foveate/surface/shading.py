@@ -4,9 +4,10 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints
 from foveate.core.compiled import kernel
+from foveate.surface.corners import CREASE
 
-# Faces blend fully up to 25 degrees apart, and not at all from 42: an octagon keeps its edges.
-_SMOOTH, _CREASE = np.cos(np.radians(25)), np.cos(np.radians(42))
+# Faces blend fully up to this far apart, and less from there to a crease.
+_SMOOTH = np.cos(np.radians(25))
 _MAX_BLENDED_FACES = 64
 
 
@@ -39,7 +40,7 @@ def surface_at(
                 other = np.uint32(corners[corner]) // np.uint32(3)
                 vx, vy, vz = units[other, 0], units[other, 1], units[other, 2]
                 cosine = ux * vx + uy * vy + uz * vz
-                blend = min(max((abs(cosine) - _CREASE) / (_SMOOTH - _CREASE), 0), 1)
+                blend = min(max((abs(cosine) - CREASE) / (_SMOOTH - CREASE), 0), 1)
                 # The sign turns a neighbour that is wound the other way.
                 weight = np.copysign(blend * areas[other], cosine)
                 x, y, z = x + weight * vx, y + weight * vy, z + weight * vz

@@ -11,14 +11,14 @@ from starlette.responses import FileResponse
 from foveate.core.display import PRESETS
 from foveate.core.prediction import Model
 from foveate.core.version import __version__
-from foveate.io.csv_writer import write_rows
+from foveate.io.csv_writer import rows_as_csv
 from foveate.io.mesh import MESH_SUFFIXES
 from foveate.io.stimulus import STIMULUS_SUFFIXES
 from foveate.report import mesh_viewer
 from foveate.report.heat import COLOURS
 from foveate.report.marks import VIEWER_COLOURS
 from foveate.server.app import PageFiles, local_app
-from foveate.web.answers import Binary, written
+from foveate.web.answers import Binary
 from foveate.web.areas import area_routes
 from foveate.web.meshes import mesh_routes
 from foveate.web.pictures import picture_routes
@@ -77,7 +77,7 @@ def create_app(
 
     @app.post("/api/table.csv")
     def table_file(table: Table) -> Binary:
-        return written(".csv", lambda path: write_rows(path, table.columns, table.rows))
+        return Binary(rows_as_csv(table.columns, table.rows))
 
     for routes in picture_routes, area_routes, mesh_routes:
         app.include_router(routes(shelf), prefix="/api")

@@ -6,19 +6,14 @@ from itertools import count
 from pathlib import Path
 from threading import Lock
 
-import polars as pl
-
 from foveate.core.errors import FoveateError
 from foveate.core.files import write_bytes
-from foveate.core.grid import degree_grid
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction, Stimulus
 from foveate.gaze.areas import Area
-from foveate.metrics.distribution import fixation_density
 from foveate.study.areas import EVERY_STIMULUS, FILE, Areas, areas_on, read_areas, save_areas
 from foveate.study.fixation_table import SCANPATH
 from foveate.study.scoring.area_scores import measure_areas, summarise_areas
-from foveate.study.scoring.contest import Options
 from foveate.study.stimuli import stimulus_files
 from foveate.study.study import Study
 from foveate.web.replay import Replay, replay
@@ -48,14 +43,13 @@ class OpenStudy:
 
     def predict(self, image: Stimulus) -> Prediction:
         """The viewers' own heat map, as in the report of `foveate score`."""
-        assert isinstance(image, Image)
-        points = self._targets(image.name).select("x", "y").to_numpy()
-        grid = degree_grid(image.shape, image.viewing.px_per_deg)
-        density = fixation_density(points, Options().sigma_deg, grid, image.shape, image.viewing)
-        return Prediction(density, image)
+        assert isinstance(image, Image) and image.name
+        return Prediction(self.study.heat_map(image.name), image)
 
     def replays(self, name: str) -> list[Replay]:
-        viewings = self._targets(name).partition_by(SCANPATH, maintain_order=True)
+        viewings = self.study.targets.filter(stimulus=name).partition_by(
+            SCANPATH, maintain_order=True
+        )
         subjects = [rows["subject"][0] for rows in viewings]
         return [
             replay(
@@ -117,6 +111,3 @@ class OpenStudy:
                 return
         names = (self._file.with_name(f"areas.before-{n}.csv") for n in count(1))
         write_bytes(next(path for path in names if not path.exists()), self._file.read_bytes())
-
-    def _targets(self, name: str | None) -> pl.DataFrame:
-        return self.study.targets.filter(pl.col("stimulus") == name)

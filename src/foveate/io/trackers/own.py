@@ -19,7 +19,7 @@ from foveate.core.viewers import Viewers
 from foveate.io.trackers.parts import NotARecordingError, Parts, from_rows, interval_of
 
 FORMAT, VERSION, SUFFIX = "foveate recording", 1, ".jsonl"
-SIGN = re.compile(rf'\s*{{\s*"format":\s*"{FORMAT}",\s*"version":\s*(\d+)')
+SIGN = re.compile(rf'\s*{{(?=[^}}]*"format":\s*"{FORMAT}")[^}}]*"version":\s*(\d+)')
 UNFINISHED = "the recording stopped during this trial"
 
 
@@ -86,7 +86,7 @@ class Broken(_Event):
 
 
 Event = Sitting | Message | Trial | Onset | Offset | Rating | Broken
-_DECODER = msgspec.json.Decoder(Event)
+_DECODER = msgspec.json.Decoder(Event, strict=False)
 
 
 @dataclass
@@ -151,11 +151,16 @@ def require_own(path: Path, head: str) -> None:
         raise InputError(path, "a newer foveate recorded it. Upgrade foveate to open it.")
 
 
-def events_in(lines: Iterable[str]) -> Iterator[Event]:
+def events_in(path: Path, lines: Iterable[str]) -> Iterator[Event]:
+    """A line that was cut short is passed over. A whole one that is no event is an error."""
     for line in lines:
-        if line.startswith("{"):
+        if line.startswith("{") and not SIGN.match(line):
             try:
                 yield _DECODER.decode(line)
+            except msgspec.ValidationError as error:
+                raise InputError(
+                    path, f"the line {line[:50]}… was altered ({error}). Correct or restore it."
+                ) from None
             except msgspec.DecodeError:
                 continue
 
@@ -163,7 +168,7 @@ def events_in(lines: Iterable[str]) -> Iterator[Event]:
 def read_own(path: Path, text: str) -> Parts:
     require_own(path, text)
     lines = pl.Series("line", [text]).str.split("\n").explode().str.strip_chars()
-    history = History(events_in(lines.filter(lines.str.starts_with("{"))))
+    history = History(events_in(path, lines.filter(lines.str.starts_with("{"))))
     samples = _samples(lines)
     if not (history.outcomes and len(samples)):
         raise NotARecordingError(path, "it was stopped before the first trial.")

@@ -22,7 +22,6 @@ def find_fixations(
     px_per_deg: float | None = None,
     display: Display | None = None,
     keep_samples: bool = False,
-    workers: int | None = None,
 ) -> Recorded:
     """The options replace what study.toml and the files say. `keep_samples` keeps a few trials'.
 
@@ -44,9 +43,7 @@ def find_fixations(
             pictures = stimulus_files(path / settings.stimuli.folder)
             boxes = read_conditions(path / "stimuli.csv", Names(pictures))[1]
     traces = max(2, _TRIALS_WITH_SAMPLES // max(1, len(paths))) * keep_samples
-    recorded = read_recordings(
-        root, paths, settings, pictures, boxes, traces=traces, workers=workers
-    )
+    recorded = read_recordings(root, paths, settings, pictures, boxes, traces=traces)
     if not recorded.readings and settings.fixations.file in recorded.skipped:
         raise InputError(path, "it has a table of fixations already, and no recordings.")
     if recorded.failures and path.is_file():

@@ -13,17 +13,16 @@ from foveate.core.viewers import Viewers
 from foveate.study.fixation_table import SCANPATH
 from foveate.study.recorded.reading import Reading, Trial
 from foveate.study.settings import DisplaySettings, Settings
-from foveate.study.stimuli import Shown
+from foveate.study.stimuli import BOX_COLUMNS, Shown
 
 QUALITY = (
     "data_loss", "precision_rms_deg", "precision_sd_deg", "accuracy_deg", "validation_error_deg",
     "drift_deg",
 )  # fmt: skip
-_BOX = ("left_px", "top_px", "width_px", "height_px")
 _TRIALS = {
     **dict.fromkeys(["subject", "trial", "stimulus", "left_out"], pl.String),
     "fixations": pl.Int64,
-    **dict.fromkeys([*QUALITY, "onset_ms", "duration_ms", *_BOX], pl.Float64),
+    **dict.fromkeys([*QUALITY, "onset_ms", "duration_ms", *BOX_COLUMNS], pl.Float64),
     **dict.fromkeys(["placed_by", "onset_from", "named", "recording", "method"], pl.String),
 }
 _FIXATIONS = {
@@ -54,7 +53,7 @@ class Recorded:
         rows = [
             vars(trial)
             | asdict(trial.quality)
-            | dict(zip(_BOX, trial.box or (), strict=False))
+            | dict(zip(BOX_COLUMNS, trial.box or (), strict=False))
             | {"fixations": len(trial.fixations), "recording": name, "method": reading.method}
             for name, reading in self.readings.items()
             for trial in reading.trials

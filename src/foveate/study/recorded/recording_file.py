@@ -51,15 +51,16 @@ def _open(job: Job) -> Recording:
     chosen = job.settings.recordings
     options = chosen.model_dump(include={"onset_message", "offset_message", "window_units"})
     options["screen_px"] = job.settings.display.screen_px
+    has_columns = chosen.columns != GazeColumns()
     try:
         recording = read_recording(job.path, **options)
-        if recording.format != "table" or not chosen.columns.model_fields_set:
+        if recording.format != "table" or not has_columns:
             return recording
     except InputError as error:
         is_sidecar = isinstance(error, NotARecordingError) and job.path.suffix == ".json"
-        if is_sidecar or not chosen.columns.model_fields_set:
+        if is_sidecar or not has_columns:
             raise
-    return read_recording(job.path, columns=GazeColumns(**chosen.columns.model_dump()), **options)
+    return read_recording(job.path, columns=chosen.columns, **options)
 
 
 class _Reader:

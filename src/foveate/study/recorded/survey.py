@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from foveate.core.display import Placement, stimulus_box
 from foveate.core.errors import FoveateError, InputError
+from foveate.core.words import listed
 from foveate.io.folders import Names, files_under
 from foveate.io.image import IMAGE_SUFFIXES
 from foveate.study.areas import FILE as AREAS_FILE
@@ -24,7 +25,6 @@ from foveate.study.study import Study
 
 _OWN_FILES = "stimuli.csv", AREAS_FILE, "cameras.json"
 _SAMPLE_COLUMNS = "time", "x", "y", "trial", "stimulus", "subject"
-_NAMES_LISTED = 5
 
 
 def survey(folder: Path, home: Path, workers: int | None = None) -> tuple[Draft, Recorded | None]:
@@ -149,7 +149,7 @@ def _survey_files(draft: Draft, recorded: Recorded, root: str, is_shared: bool) 
     draft.add(
         "recordings",
         "assumed",
-        f"these are different viewers: {_some(subjects)}"
+        f"these are different viewers: {listed(subjects)}"
         if len(subjects) > 1
         else f"there is one viewer, {subjects[0]}",
     )
@@ -188,14 +188,14 @@ def _survey_stimuli(draft: Draft, recorded: Recorded, pictures: Mapping[str, Pat
     )
     status: Status = "optional" if matched else "needed"
     if named := [trial.named or "" for trial in trials if trial.left_out == MISSING]:
-        why = f"pictures for {_some(named)}. If theirs are named otherwise, list them"
+        why = f"pictures for {listed(named)}. If theirs are named otherwise, list them"
         draft.add("recordings", status, why, **{f"rename.{as_toml(named[0])}": "picture.jpg"})
     if any(trial.left_out == UNNAMED for trial in trials):
         sources = list(_sources(recorded))
         why = (
             "which picture each trial showed, where the recording does not say. Give one of these: "
             'a variable\'s name, "messages", "trial label" or "file name"'
-            + f" ({_some(sources)} would fit)" * bool(sources)
+            + f" ({listed(sources)} would fit)" * bool(sources)
             + "; or the pictures in order"
         )
         source = sources[0] if sources else "messages"
@@ -238,7 +238,7 @@ def _common_placement(recorded: Recorded) -> Placement | None:
 def _survey_methods(draft: Draft, recorded: Recorded) -> None:
     cues = [trial.onset_from for trial in recorded.each_trial]
     if marked := [cue for cue in cues if cue]:
-        draft.add("recordings", "read", f"the onsets, from {_some(marked)}")
+        draft.add("recordings", "read", f"the onsets, from {listed(marked)}")
     if None in cues:
         why = f"the onset is the trial's start, in {cues.count(None)} of {len(cues)} trials"
         draft.add("recordings", "assumed", why)
@@ -252,9 +252,3 @@ def _survey_methods(draft: Draft, recorded: Recorded) -> None:
     limits = {"max_data_loss": 0.25, "max_precision_rms_deg": 0.5, "max_accuracy_deg": 1.5}
     why = "leave out poor trials, or named viewers; reports list them"
     draft.add("exclude", "optional", why, **limits, subjects=["pilot"])
-
-
-def _some(names: Sequence[str]) -> str:
-    every = list(dict.fromkeys(names))
-    more = len(every) - _NAMES_LISTED
-    return ", ".join(every[:_NAMES_LISTED]) + f" and {more} more" * (more > 0)

@@ -77,7 +77,7 @@ class Contest:
         name = self._study.names[n]
         try:
             image = self._study.stimulus(name)
-        except FoveateError as error:
+        except (FoveateError, MemoryError) as error:
             return Round(failures={None: explain(error, self._study.shown[name].path)})
         judge = self.judge(n, image)
         outcome, predictions = Round(off_mesh=int(judge.is_off_mesh.sum())), {}
@@ -86,8 +86,8 @@ class Contest:
                 prediction = predict_picture(model, image)
                 outcome.marks |= _mark_model(judge, label, prediction)
                 predictions[label] = prediction
-            except FoveateError as error:
-                outcome.failures[label] = str(error)
+            except (FoveateError, MemoryError) as error:
+                outcome.failures[label] = explain(error)
         if not predictions:
             return outcome
         uses_gaze = any(prediction.next_fixation for prediction in predictions.values())

@@ -5,7 +5,6 @@ import { areasOf } from "./areas.js";
 import { button } from "./controls.js";
 import { h } from "./dom.js";
 import { FONT } from "./marks.js";
-import { LEGEND } from "./pane.js";
 import { shownPaths } from "./player.js";
 import { RECORDED, change, complain, kind, mode, state } from "./state.js";
 
@@ -54,7 +53,7 @@ function drawFooter(pen, pane) {
   Object.assign(pen, { fillStyle: "#1c1b22", font: `600 13px ${FONT}`, textAlign: "left" }).fillText(pane.item.name, 14, 27, 320);
   Object.assign(pen, { fillStyle: "#5f5d6b", font: `11px ${FONT}` }).fillText(caption(pane), 14, 45, 320);
   if (state.look !== "heat") return;
-  Object.assign(pen, { font: `10px ${FONT}` }).fillText(pane.next ? "The next fixation, in multiples of chance" : LEGEND, 356, 20);
+  Object.assign(pen, { font: `10px ${FONT}` }).fillText(pane.legend, 356, 20);
   pen.textAlign = "center";
   for (const [place, label] of pane.map.ticks) pen.fillText(label, 356 + 2.24 * place, 49);
   pen.fillStyle = pen.createLinearGradient(356, 0, 580, 0);

@@ -9,8 +9,6 @@ import { MeshView } from "./mesh.js";
 import { PictureView } from "./picture.js";
 import { RECORDED, change, mode, state } from "./state.js";
 
-export const LEGEND = "Attention, in multiples of chance";
-
 async function decoded(picture) {
   return { ...picture, bitmap: await createImageBitmap(new Blob([picture.jpeg])) };
 }
@@ -56,6 +54,10 @@ export class Pane {
   get warning() {
     if (this.model === RECORDED) return state.server.study.warning;
     return mode() === "paths" && state.pathKind === "simulated" ? "These viewers are simulated." : "";
+  }
+
+  get legend() {
+    return `${this.next ? "The next fixation" : "Attention"}, in multiples of chance`;
   }
 
   get isBusy() {
@@ -163,7 +165,7 @@ export class Pane {
     const isShown = this.map && state.look === "heat";
     const words = { reveal: "Clear where attention is well above chance, and dark where it is below." }[state.look];
     return h("footer", { class: "soft" },
-      h("span", null, isShown ? (this.next ? "The next fixation, in multiples of chance" : LEGEND) : this.map && words),
+      h("span", null, isShown ? this.legend : this.map && words),
       isShown && h("div", { class: "legend" }, h("div", { class: "bar" }),
         h("div", { class: "ticks" }, this.map.ticks.map(([place, label]) => h("span", { style: `left: ${place}%` }, label)))));
   }

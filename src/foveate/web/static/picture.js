@@ -10,7 +10,7 @@ const SCROLLS_ABOVE_ASPECT = 2.5;
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const within = (value) => Math.min(1, Math.max(0, value));
 
-export const fixate = (point) => change({ history: [...state.history, point].slice(-MAX_HISTORY) });
+const fixate = (point) => change({ history: [...state.history, point].slice(-MAX_HISTORY) });
 export const undoFixation = () => change({ history: state.history.slice(0, -1) });
 
 export class PictureView {

@@ -40,7 +40,7 @@ function tick(before, now) {
   requestAnimationFrame((next) => tick(now, next));
 }
 
-export function togglePlaying() {
+function togglePlaying() {
   clock.isPlaying = !clock.isPlaying;
   if (clock.isPlaying && clock.ms >= endMs()) clock.ms = 0;
   change();

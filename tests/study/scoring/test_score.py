@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -187,3 +188,16 @@ def test_halving_by_scanpath_lets_a_picture_into_both_halves(study):
     half = ring_experiment._half(study, "scanpath", np.random.default_rng(0))
     assert sum(used.sum() for used in half.values()) == 15
     assert any(used.any() and not used.all() for used in half.values())
+
+
+def test_a_difference_skips_a_stimulus_where_one_model_lacks_some_values(scores):
+    is_gap = (pl.col("model") == "gbvs") & (pl.col("stimulus") == "p0.png") & (pl.col("index") > 0)
+    gapped = replace(scores, fixations=scores.fixations.with_columns(pl.when(~is_gap).then("nss")))
+    means = (
+        scores.fixations.filter(pl.col("stimulus") != "p0.png")
+        .group_by("model")
+        .agg(pl.mean("nss"))
+    )
+    nss = dict(means.select("model", "nss").rows())
+    found = gapped.differences.filter(model="gbvs", other="kubota", metric="nss")
+    assert found["difference"].item() == pytest.approx(nss["gbvs"] - nss["kubota"])

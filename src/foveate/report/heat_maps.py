@@ -1,0 +1,44 @@
+"""Each stimulus's recorded gaze and predictions as full-size pictures, for figures."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from foveate.core.arrays import Floats
+from foveate.core.cache import caching
+from foveate.core.image import Image
+from foveate.core.progress import tracked
+from foveate.core.threads import in_threads
+from foveate.io.image import picture_suffix, write_picture
+from foveate.models.own import predict_picture
+from foveate.report.gallery import draw_paths
+from foveate.report.heat import overlay
+from foveate.report.wording import gaze_word
+from foveate.study.scoring.scores import Scores
+
+FOLDER = "heat-maps"
+PATTERNS = [
+    f"*.*.{kind}.{suffix}"
+    for kind in ("*gaze", "*gaze-paths", "model-*")
+    for suffix in ("jpg", "png")
+]
+
+
+def write_heat_maps(scores: Scores, out: Path) -> None:
+    study = scores.study
+    scored = scores.maps.group_by("stimulus", maintain_order=True).agg("model").rows()
+
+    def maps(image: Image, name: str, models: list[str]) -> Iterator[tuple[str, Floats]]:
+        yield gaze_word(study), study.heat_map(name, scores.options.sigma_deg)
+        for label in (label for label in scores.models if label in models):
+            yield f"model-{label}", predict_picture(scores.models[label], image).values
+
+    def write(row: tuple[str, list[str]]) -> None:
+        image = study.stimulus(row[0])
+        stem, suffix = out / FOLDER / row[0], picture_suffix(image.shape)
+        paths = draw_paths(image.pixels, image.width, study.scanpaths(row[0]), joined=True)
+        write_picture(Path(f"{stem}.{gaze_word(study)}-paths.{suffix}"), paths)
+        for kind, values in maps(image, *row):
+            write_picture(Path(f"{stem}.{kind}.{suffix}"), overlay(image.pixels, values)[0])
+
+    with caching():
+        list(tracked(in_threads(write, scored), "Drawing", len(scored)))
