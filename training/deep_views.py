@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import safetensors.numpy
 
 from foveate import Study
@@ -18,6 +17,7 @@ from foveate.image.onnx_graph import Graph
 from foveate.image.patches import network_inputs, patch_grid
 from foveate.image.vit import add_backbone
 from foveate.models.deep_backbone import checkpoint, named_checkpoint
+from foveate.models.deep_network import runtime
 
 STEPS_PER_UNIT = 14
 """Tokens are stored as this multiple of their value, rounded."""
@@ -89,9 +89,9 @@ def _recoloured(pixels: np.ndarray, draws: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _backbone() -> onnxruntime.InferenceSession:
+def _backbone():
     graph = Graph()
     tokens = add_backbone(graph, safetensors.numpy.load(checkpoint(named_checkpoint(None))).get)
-    options = onnxruntime.SessionOptions()
+    options = runtime().SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(graph.serialised({"tokens": tokens}), options)
+    return runtime().InferenceSession(graph.serialised({"tokens": tokens}), options)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -203,3 +204,10 @@ def test_fitting_helps_on_other_pictures_and_survives_saving(model, data, tmp_pa
     )
     assert np.array_equal(first.given([(9, 9)]), second.given([(9, 9)]))
     assert np.array_equal(*(p.sample(1, rng=0)[0].duration_ms for p in (first, second)))
+
+
+def test_onnxruntime_leaves_no_telemetry_behind(tmp_path):
+    code = "from foveate.models.deep_network import runtime; runtime().SessionOptions()"
+    bare = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run([sys.executable, "-c", code], env=bare, check=True)
+    assert not list(tmp_path.iterdir())

@@ -1,6 +1,7 @@
 """Getting DINOv2's weights: from a folder, a cache or Hugging Face, and always by checksum."""
 
 import hashlib
+import logging
 import os
 import threading
 from concurrent.futures import Future
@@ -57,8 +58,13 @@ def checkpoint(named: Path | None = None) -> bytes:
         raise BackboneUnavailable(
             f"The deep model's backbone arrived with the wrong checksum. Try again. {_WAY_OUT}"
         )
-    with suppress(OSError):
+    try:
         write_bytes(kept, content)
+    except OSError as error:
+        logging.getLogger("foveate").warning(
+            f"The download cannot be kept in {cache_folder()} ({error.strerror}), so every run "
+            "repeats it. Set FOVEATE_CACHE to a folder that you can write to."
+        )
     return content
 
 

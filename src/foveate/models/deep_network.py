@@ -1,6 +1,7 @@
 """The backbone and readout as one onnxruntime session, built once and kept on disk."""
 
 import hashlib
+import os
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -65,9 +66,18 @@ class Network:
         return content
 
 
-def _start(graph: bytes) -> Any:
+def runtime() -> Any:
+    """onnxruntime, which by default would report its use to Microsoft under a lasting id."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
+    # For a program that had imported it already.
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _start(graph: bytes) -> Any:
+    onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     # One picture uses every core. In a batch the callers fill them, and idle helpers must sleep.
