@@ -16,8 +16,13 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/installed-benchmark
-	$(BIN)/python benchmarks/everything.py
+benchmark: $(VENV)/installed-benchmark $(VENV)/peers/installed
+	FOVEATE_PEERS=$(VENV)/peers/bin/python $(BIN)/python benchmarks/speed.py --write
+
+$(VENV)/peers/installed: benchmarks/peers.txt | $(VENV)/pyvenv.cfg
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "foveate needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'

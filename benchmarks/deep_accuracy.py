@@ -66,17 +66,17 @@ def next_fixation(model, study):
 def references(study):
     """The scores of the centre bias and of the other viewers."""
     gazes = [
-        Gaze(study.shape(name), study.viewing(name), saccades, saccades.scanpath)
-        for name in study.names
+        Gaze(n, study.shape(name), study.viewing(name), saccades, saccades.scanpath)
+        for n, name in enumerate(study.names)
         for saccades in [later(study, name)]
     ]
     centre = CentreBias(gazes)
     others = OtherViewers(gazes, centre)
-    floor = [measures(centre.density(n), gaze.points, gaze.shape) for n, gaze in enumerate(gazes)]
+    floor = [measures(centre.density(gaze), gaze.points, gaze.shape) for gaze in gazes]
     ceiling = [
         measures(density, gaze.points[rows], gaze.shape)
-        for n, gaze in enumerate(gazes)
-        for rows, density in others.each_left_out(n)
+        for gaze in gazes
+        for rows, density in others.each_left_out(gaze)
     ]
     return np.vstack(floor).mean(axis=0).tolist(), np.vstack(ceiling).mean(axis=0).tolist()
 

@@ -1,27 +1,17 @@
-"""How quickly the page of `foveate serve` answers, in the Chromium on PATH.
-
-OPENBLAS_NUM_THREADS=1 python benchmarks/page.py [pictures] [mesh]
-
-The variable gives the library the setting that the command has.
-"""
+"""How quickly the page of `foveate serve` answers, in the Chromium on PATH."""
 
 import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from contextlib import contextmanager
-from pathlib import Path
 
-import cv2
-import numpy as np
+import inputs
+import jobs
+import psutil
 from playwright.sync_api import sync_playwright
-from timing import print_table, seconds
+from timing import Row, Timing, as_if_just_installed, data_folder, in_new_process
 
-import foveate as fv
-from foveate.io.image import write_picture
-from foveate.io.mesh_writer import write_mesh
 from foveate.samples import SAMPLES
 
 # Drops the chosen file, and gives the seconds until the frame after the one that draws its map.
@@ -60,7 +50,8 @@ FOLLOW = """async (canvas, isMesh) => {
 @contextmanager
 def page_with(browser, model):
     call = [sys.executable, "-m", "foveate", "serve", "--port", "0", "--model", model]
-    with subprocess.Popen(call, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with as_if_just_installed(), subprocess.Popen(call, **piped) as server:
         try:
             page = browser.new_page(viewport={"width": 1440, "height": 900})
             page.goto(server.stdout.readline().split()[-1].decode())
@@ -80,61 +71,39 @@ def drop(page, path):
     return chooser.evaluate(DROP)
 
 
-def picture_rows(browser, folder):
-    small = SAMPLES / "coffee.jpg"
-    large = folder / "large.jpg"
-    grain = np.random.default_rng(0).integers(0, 12, (3000, 4000, 1), np.uint8).repeat(3, 2)
-    write_picture(large, cv2.add(cv2.resize(fv.read(small).pixels, (4000, 3000)), grain))
-    for name in "kubota", "deep":
-        model = fv.model(name)
-        with page_with(browser, name) as page:
-            drop(page, small)
-            for path in small, large:
-                image = fv.read(path)
-                read_s = seconds(lambda: fv.read(path), 3)  # noqa: B023
-                predict_s = seconds(lambda: model.predict(image), 3)  # noqa: B023
-                page_s = statistics.median(drop(page, path) for _ in range(3))
-                page.get_by_role("radio", name="Live gaze").check()
-                rate = page.locator("canvas").evaluate(FOLLOW, False)
-                page.get_by_role("radio", name="Hot spots").check()
-                size = f"{image.width}×{image.height}"
-                yield name, size, read_s, predict_s, page_s, page_s - read_s - predict_s, rate
+def dropping(browser, label, model, path):
+    """The first drop comes as soon as the page is open, and the others once the server is idle."""
+    is_mesh = path.suffix == ".ply"
+    library_s = in_new_process(jobs.maps, model, [path], repeats=3)[0].later_s
+    with page_with(browser, model) as page:
+        first_s = drop(page, path)
+        wait_until_idle()
+        later_s = statistics.median(drop(page, path) for _ in range(3))
+        library = [("the library's `read` and `predict`", library_s)]
+        yield Row(f"Drop to map: `{model}`, {label}", Timing(first_s, later_s), library)
+        if not is_mesh:
+            page.get_by_role("radio", name="Live gaze").check()
+        frame_s = 1 / page.locator("canvas").evaluate(FOLLOW, is_mesh)
+        moving = "the mesh turns" if is_mesh else "the map follows the pointer"
+        yield Row(f"Then a frame, as {moving}", Timing(None, frame_s))
 
 
-def knobbly_ring(side):
-    u, v = np.meshgrid(*[np.linspace(0, 2 * np.pi, side, endpoint=False)] * 2, indexing="ij")
-    tube = 0.4 + 0.05 * np.sin(9 * u) * np.sin(5 * v)
-    radius = 1 + tube * np.cos(v)
-    points = np.dstack([radius * np.cos(u), radius * np.sin(u), tube * np.sin(v)])
-    a = np.arange(side**2).reshape(side, side)
-    b, c, d = np.roll(a, -1, 0), np.roll(a, (-1, -1), (0, 1)), np.roll(a, -1, 1)
-    return fv.Mesh(points.reshape(-1, 3), np.dstack([a, b, c, a, c, d]).reshape(-1, 3))
+def wait_until_idle():
+    for _ in range(60):
+        if psutil.cpu_percent(0.5) < 25:
+            return
 
 
-def mesh_rows(browser, folder):
-    write_mesh(folder / "large.ply", knobbly_ring(1415))
-    with page_with(browser, "lee") as page:
-        drop(page, SAMPLES / "statue.ply")
-        fv.model("lee").predict(fv.read(SAMPLES / "statue.ply"))
-        for path in SAMPLES / "statue.ply", folder / "large.ply":
-            began = time.perf_counter()
-            vertices = len(fv.model("lee").predict(fv.read(path)).map)
-            library_s, page_s = time.perf_counter() - began, drop(page, path)
-            yield f"{vertices:,}", library_s, page_s, page.locator("canvas").evaluate(FOLLOW, True)
-
-
-def main(parts):
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+def rows(scratch):
+    cases = (
+        ("600×400", "deep", SAMPLES / "coffee.jpg"),
+        ("12 megapixels", "deep", inputs.enlarged(scratch, 4000, 3000)),
+        ("Max Planck (50,000 vertices)", "deep", data_folder() / "meshes/maxplanck.ply"),
+        ("2.1 million vertices", "lee", inputs.igea(scratch, subdivisions=2)),
+    )
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
         )
-        if "pictures" in parts:
-            header = "Model", "Pixels", "read, s", "predict, s", "Drop to map, s", "Extra, s"
-            print_table([*header, "Live maps a second"], picture_rows(browser, Path(folder)))
-        if "mesh" in parts:
-            header = "Vertices", "read and predict, s", "Drop to mesh, s", "Frames a second"
-            print_table(header, mesh_rows(browser, Path(folder)))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or ["pictures", "mesh"])
+        for case in cases:
+            yield from dropping(browser, *case)

@@ -92,7 +92,7 @@ def test_fixations_give_the_same_on_a_cluster_and_when_resumed(cluster, monkeypa
     call = ["fixations", "lab", "--out"]
     assert main([*call, "here"]) == main([*call, "there", "--cluster", cluster[0]]) == 0
     with monkeypatch.context() as patch:
-        patch.setattr(recordings, "_exclude", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(recordings, "exclude", Mock(side_effect=KeyboardInterrupt))
         assert main([*call, "resumed"]) == 130
     monkeypatch.setattr(recordings, "read_file", None)
     assert main([*call, "resumed"]) == 0

@@ -1,6 +1,7 @@
 """The floor and the ceiling that scores stand beside: a centre bias, and the other viewers.
 
-Every setting used on a stimulus is chosen on the other stimuli.
+Every setting used on a stimulus is chosen on the other stimuli. No reference keeps the fixations,
+so all are cheap to send to a worker.
 """
 
 from collections.abc import Iterator, Sequence
@@ -34,6 +35,8 @@ _PRIOR_STEP_DEG = 0.05
 class Gaze:
     """What the references need of one stimulus."""
 
+    number: int
+    """Its place in the list that the references were made from."""
     shape: Shape
     viewing: Viewing
     saccades: Saccades
@@ -62,32 +65,32 @@ class CentreBias:
     """Where people look on the other stimuli, in coordinates relative to each picture's size."""
 
     def __init__(self, stimuli: Sequence[Gaze]) -> None:
-        self._stimuli = stimuli
-        self._cells = [cells_at(gaze.points, (_SIDE, _SIDE), gaze.shape) for gaze in stimuli]
-        self._total = _counts(np.concatenate(self._cells))
+        self._total = _counts(np.concatenate(list(map(_cells, stimuli))))
         self._blurs = np.stack(
             [reflected(np.arange(_SIDE), _SIDE, share * _SIDE) for share in _BANDWIDTHS]
         )
-        scores = [
-            np.log(self._without(n, self._blurs).reshape(len(_BANDWIDTHS), -1)[:, cells]).sum(
-                axis=1
-            )
-            for n, cells in enumerate(self._cells)
-        ]
-        self._chosen = _best_for_others(np.array(scores))
+        densities = (
+            self._without(gaze, self._blurs).reshape(len(_BANDWIDTHS), -1)[:, _cells(gaze)]
+            for gaze in stimuli
+        )
+        self._chosen = _best_for_others(np.array([np.log(one).sum(axis=1) for one in densities]))
 
-    def is_estimable(self, n: int) -> bool:
-        return bool(self._total.sum() - len(self._cells[n]) >= MIN_FIXATIONS)
+    def is_estimable(self, gaze: Gaze) -> bool:
+        return bool(self._total.sum() - len(gaze.points) >= MIN_FIXATIONS)
 
-    def density(self, n: int) -> Floats:
-        """For stimulus `n`, on its grid. Uniform where it is not estimable."""
-        bias = self._without(n, self._blurs[self._chosen[n]])
-        return as_density(bias if self.is_estimable(n) else np.ones((1, 1)), self._stimuli[n].grid)
+    def density(self, gaze: Gaze) -> Floats:
+        """On the stimulus's grid. Uniform where it is not estimable."""
+        bias = self._without(gaze, self._blurs[self._chosen[gaze.number]])
+        return as_density(bias if self.is_estimable(gaze) else np.ones((1, 1)), gaze.grid)
 
-    def _without(self, n: int, blur: Floats) -> Floats:
-        counts = self._total - _counts(self._cells[n])
+    def _without(self, gaze: Gaze, blur: Floats) -> Floats:
+        counts = self._total - _counts(_cells(gaze))
         blurred = blur @ (counts / max(counts.sum(), 1)) @ blur.mT
         return np.asarray((1 - _UNIFORM_SHARE) * blurred + _UNIFORM_SHARE / _SIDE**2)
+
+
+def _cells(gaze: Gaze) -> Ints:
+    return cells_at(gaze.points, (_SIDE, _SIDE), gaze.shape)
 
 
 def _counts(cells: Ints) -> Floats:
@@ -98,33 +101,32 @@ class OtherViewers:
     """The other viewers' fixations on the same stimulus, blurred and mixed with the centre bias."""
 
     def __init__(self, stimuli: Sequence[Gaze], centre_bias: CentreBias) -> None:
-        self._stimuli, self._centre_bias = stimuli, centre_bias
-        self._chosen = _best_for_others(np.array([self._try(n) for n in range(len(stimuli))]))
+        self._centre_bias = centre_bias
+        self._chosen = _best_for_others(np.array(list(map(self._try, stimuli))))
 
     def setting(self, n: int) -> tuple[float, float]:
         """The blur in degrees, and the centre bias's share."""
         sigma, share = divmod(int(self._chosen[n]), len(_CENTRE_SHARES))
         return _SIGMAS_DEG[sigma], float(_CENTRE_SHARES[share])
 
-    def each_left_out(self, n: int) -> Iterator[tuple[Ints, Floats]]:
+    def each_left_out(self, gaze: Gaze) -> Iterator[tuple[Ints, Floats]]:
         """Each viewer's rows, and the density of everyone else."""
-        viewer = self._stimuli[n].viewer
+        viewer = gaze.viewer
         groups = [np.flatnonzero(viewer == number) for number in np.unique(viewer)]
         if len(groups) > 1:
-            yield from zip(groups, self.without(n, groups), strict=True)
+            yield from zip(groups, self.without(gaze, groups), strict=True)
 
-    def without(self, n: int, groups: Sequence[Ints]) -> Iterator[Floats]:
+    def without(self, gaze: Gaze, groups: Sequence[Ints]) -> Iterator[Floats]:
         """For each group of rows, the density of all the other rows."""
-        gaze, (sigma_deg, share) = self._stimuli[n], self.setting(n)
+        sigma_deg, share = self.setting(gaze.number)
         down, across = gaussians(gaze.points, sigma_deg, gaze.grid, gaze.shape, gaze.viewing)
-        everyone, floor = down.T @ across, np.float32(share) * self._centre_bias.density(n)
+        everyone, floor = down.T @ across, np.float32(share) * self._centre_bias.density(gaze)
         for rows in groups:
             others = (everyone - down[rows].T @ across[rows]).clip(min=0)
             yield others * np.float32((1 - share) / (len(down) - len(rows))) + floor
 
-    def _try(self, n: int) -> Floats:
+    def _try(self, gaze: Gaze) -> Floats:
         """The log-likelihood of each setting."""
-        gaze = self._stimuli[n]
         some = gaze.thinned()
         is_other = gaze.viewer[some, None] != gaze.viewer
         if not is_other.any():
@@ -132,7 +134,7 @@ class OtherViewers:
         weights = (is_other / is_other.sum(axis=1, keepdims=True)).T.astype(np.float32)
         cells = cells_at(gaze.points[some], gaze.grid, gaze.shape)
         rows, columns = np.divmod(cells, gaze.grid[1])
-        centre = self._centre_bias.density(n).take(cells)
+        centre = self._centre_bias.density(gaze).take(cells)
         scores = []
         for sigma_deg in _SIGMAS_DEG:
             down, across = gaussians(gaze.points, sigma_deg, gaze.grid, gaze.shape, gaze.viewing)
@@ -146,17 +148,15 @@ class SaccadePrior:
     """How much commoner each saccade length is than in jumps to other viewers' fixations."""
 
     def __init__(self, stimuli: Sequence[Gaze]) -> None:
-        self._stimuli = stimuli
         self._counts = np.array([_length_counts(gaze) for gaze in stimuli])
         self._total = self._counts.sum(axis=0)
 
-    def is_estimable(self, n: int) -> bool:
-        return bool((self._total - self._counts[n])[0].sum() >= MIN_FIXATIONS)
+    def is_estimable(self, gaze: Gaze) -> bool:
+        return bool((self._total - self._counts[gaze.number])[0].sum() >= MIN_FIXATIONS)
 
-    def times(self, n: int, density: Floats) -> NextFixation:
+    def times(self, gaze: Gaze, density: Floats) -> NextFixation:
         """`density`, weighted by the prior around the current gaze."""
-        gaze = self._stimuli[n]
-        observed, expected = self._total - self._counts[n]
+        observed, expected = self._total - self._counts[gaze.number]
         middles = np.minimum((_LENGTH_EDGES_DEG[:-1] + _LENGTH_EDGES_DEG[1:]) / 2, 90)
         lengths = np.arange(0, 180, _PRIOR_STEP_DEG)
         prior = np.interp(lengths, middles, (observed + 1) / (expected + 1)).astype(np.float32)

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ from foveate.models import channels
 from foveate.models.kubota import Kubota
 from foveate.models.kubota_fit import FitPlan, fit_weights
 from foveate.study.scoring import ring_experiment
+from foveate.study.scoring.judge import Judge
 
 
 @pytest.fixture(scope="module")
@@ -201,3 +203,13 @@ def test_a_difference_skips_a_stimulus_where_one_model_lacks_some_values(scores)
     nss = dict(means.select("model", "nss").rows())
     found = gapped.differences.filter(model="gbvs", other="kubota", metric="nss")
     assert found["difference"].item() == pytest.approx(nss["gbvs"] - nss["kubota"])
+
+
+def test_no_stimuluss_maps_wait_for_the_garbage_collector(study):
+    gc.collect()
+    gc.disable()
+    try:
+        fv.score(study, ["kubota"])
+        assert not [each for each in gc.get_objects() if type(each) is Judge]
+    finally:
+        gc.enable()

@@ -42,7 +42,8 @@ def read_file(job: Job) -> Reading | InputError:
     try:
         return _Reader(job).read()
     except InputError as error:
-        return error
+        # A new one, whose traceback does not hold on to the file's content.
+        return type(error)(error.path, error.reason)
     except Exception as error:
         return InputError(job.path, explain(error, job.path))
 

@@ -54,10 +54,10 @@ class Judge:
         self.full_size = within(gaze.shape, longest)
         self._centre_lift = centre_bias * np.float32(centre_bias.size)
         self._accuracy_px = round(accuracy_deg * gaze.viewing.px_per_deg)
-        self._sigma_deg = sigma_deg
+        # None of these may refer to self, or the maps would wait for the garbage collector.
+        self._everyone = cache(lambda size: human_map(gaze, np.s_[:], size, sigma_deg))
         self._cells = cache(lambda size: cells_at(gaze.points, size, gaze.shape))
         self._negatives = cache(lambda size: np.sort(cells_at(elsewhere, size, (1, 1))))
-        self._human = cache(lambda size: self.human_map(np.s_[:], size))
         self._foreground = cache(
             lambda size: (
                 None if foreground is None else resample(foreground * np.float32(1), size) > 0
@@ -77,7 +77,7 @@ class Judge:
         self._mark(marks, np.arange(len(self.gaze.points)), density, prediction.is_density)
         if not prediction.is_density:
             marks.evidence = self._evidence(prediction.values, np.s_[:])
-        marks.per_map = compare_maps(density, self._human(size))
+        marks.per_map = compare_maps(density, self._everyone(size))
         return marks
 
     def by_history(self, prediction: Prediction, marks: Marks, rows: Ints, size: Shape) -> None:
@@ -94,12 +94,6 @@ class Judge:
     def some(self, marks: Marks, rows: Ints, density: Floats) -> None:
         """These fixations against a density."""
         self._mark(marks, rows, density, is_density=True)
-
-    def human_map(self, rows: Ints | slice, size: Shape) -> Floats:
-        gaze = self.gaze
-        return distribution.fixation_density(
-            gaze.points[rows], self._sigma_deg, size, gaze.shape, gaze.viewing
-        )
 
     @cached_property
     def _histories(self) -> list[Floats]:
@@ -139,6 +133,11 @@ class Judge:
             measured["log_likelihood"] = fixation.log_likelihood(density, cells)
         for name, scores in measured.items():
             marks.per_fixation[rows, MEASURED.index(name)] = scores
+
+
+def human_map(gaze: Gaze, rows: Ints | slice, size: Shape, sigma_deg: float) -> Floats:
+    points = gaze.points[rows]
+    return distribution.fixation_density(points, sigma_deg, size, gaze.shape, gaze.viewing)
 
 
 def compare_maps(predicted: Floats, human: Floats) -> list[float]:

@@ -16,7 +16,7 @@ from foveate.core.tours import Views
 from foveate.study.meshes.camera_file import CameraFile
 from foveate.study.meshes.gazed_meshes import GazedMeshes
 from foveate.study.models import ModelSource, named_models
-from foveate.study.scoring.contest import Contest, Options, Round
+from foveate.study.scoring.contest import Contest, Options, Round, entries_of
 from foveate.study.scoring.ledger import Ledger
 from foveate.study.scoring.names import REFERENCES, static_name
 from foveate.study.scoring.scores import Scores
@@ -56,15 +56,15 @@ def score(
         raise UsageError("views and up are for a folder of meshes with gaze per vertex.")
     study = study if isinstance(study, Study) else Study.open(study)
     study = study if from_index is None else study.from_index(from_index)
-    contest = Contest(study, chosen, options)
-    count = len(study.names)
+    entries = entries_of(study)
+    contest = Contest(study, entries, chosen, options)
     order = [name for model in chosen for name in (model, static_name(model))] + list(REFERENCES)
     ledger, rounds = Ledger(study, order), []
     with caching():
         played = run_jobs(
             "Scoring",
             contest.play,
-            range(count),
+            entries,
             Round,
             workers=workers,
             is_done=lambda one: not one.failures,
@@ -90,7 +90,7 @@ def score(
         failures,
         calibrated=calibrated,
         off_mesh=sum(one.off_mesh for one in rounds),
-        viewers_setting=mode(map(contest.viewers.setting, range(count))),
+        viewers_setting=mode(map(contest.viewers.setting, range(len(entries)))),
         area_shares=[share for one in rounds for share in one.area_shares],
     )
 

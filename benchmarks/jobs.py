@@ -1,0 +1,131 @@
+"""foveate's side of the library's timings. Each prepares a job, untimed, and returns the work."""
+
+import math
+
+import numpy as np
+
+import foveate as fv
+from foveate.core.threads import in_threads
+
+
+def maps(name, paths):
+    """From files to full-size maps, one after another."""
+    model = fv.model(name)
+    return lambda: all(model.predict(fv.read(path)).map.size for path in paths)
+
+
+def batch(name, paths):
+    model = fv.model(name)
+    return lambda: all(in_threads(lambda path: model.predict(fv.read(path)).map.size, paths))
+
+
+def given(name, path):
+    prediction = fv.model(name).predict(fv.read(path), px_per_deg=24)
+    history = np.random.default_rng(0).random((8, 2)) * 600
+    return lambda: prediction.given(history)
+
+
+def sample(name, path):
+    prediction = fv.model(name).predict(fv.read(path), px_per_deg=24)
+    return lambda: prediction.sample(15, 8, rng=0)
+
+
+def reading(path):
+    return lambda: fv.read(path)
+
+
+def on_mesh(name, arrays):
+    # A new Mesh each time, so that nothing it has worked out is reused.
+    mesh, model = dict(np.load(arrays)), fv.model(name)
+    return lambda: model.predict(fv.Mesh(mesh["vertices"], mesh["faces"])).map
+
+
+def simplifying(arrays, faces):
+    mesh = dict(np.load(arrays))
+    return lambda: fv.simplify(fv.Mesh(mesh["vertices"], mesh["faces"]), faces, mesh["weights"])
+
+
+def rendering(path):
+    mesh = fv.read(path)
+
+    def work():
+        renderer = fv.Renderer(mesh)
+        for turn in range(0, 360, 36):
+            renderer.render(fv.Camera.framing(mesh, turn, width=1280, height=1024))
+
+    return work
+
+
+def occlusion(path):
+    mesh = fv.read(path)
+    return lambda: fv.ambient_occlusion(mesh)
+
+
+def bare_embree(path):
+    """The same rays, ready made, in a built scene, on every core."""
+    from embreex.mesh_construction import TriangleMesh
+    from embreex.rtcore_scene import EmbreeScene
+
+    from foveate.surface.occlusion import fan_out, ray_pattern
+    from foveate.surface.shape import Shape
+
+    shape, scene = Shape.of(fv.read(path)), EmbreeScene()
+    TriangleMesh(scene=scene, vertices=shape.points.astype(np.float32), indices=shape.faces)
+    origins, directions = fan_out(shape.points, shape.point_normals(), ray_pattern(128))
+    scene.run(origins[:1], directions[:1])
+    blocks = list(zip(np.array_split(origins, 64), np.array_split(directions, 64), strict=True))
+    return lambda: list(in_threads(lambda rays: scene.run(*rays, query="OCCLUDED"), blocks))
+
+
+def recording(path):
+    return lambda: fv.read_recording(path)
+
+
+def detecting(path):
+    samples = np.load(path)
+    return lambda: fv.detect_fixations(*samples, px_per_deg=32)
+
+
+class Known:
+    """Densities made beforehand, so that only the scoring is timed."""
+
+    def __init__(self, folder, arrays):
+        maps, whole = np.load(arrays)["maps"], fv.Study.open(folder)
+        self.study = whole.subset(whole.names[: len(maps)])
+        self.maps = dict(zip(self.study.names, maps, strict=True))
+
+    def predict(self, stimulus):
+        return fv.Prediction(self.maps[stimulus.name], stimulus, is_density=True)
+
+
+def metrics(folder, arrays):
+    from foveate.core.jobs import run_jobs
+    from foveate.study.scoring.contest import Contest, Options, entries_of
+
+    known = Known(folder, arrays)
+    entries = entries_of(known.study)
+    contest = Contest(known.study, entries, {}, Options())
+    images = list(map(known.study.stimulus, known.study.names))
+
+    def marks(n):
+        judge = contest.judge(entries[n], images[n])
+        return judge.static(known.predict(images[n]), judge.full_size)
+
+    return lambda: list(run_jobs("", marks, range(len(images)), None))
+
+
+def scoring(folder, arrays):
+    known = Known(folder, arrays)
+    return lambda: fv.score(known.study, [known]).summary
+
+
+def multimatch(arrays):
+    from foveate.metrics.scanpaths import multimatch
+
+    first, *others = ((path[:, :2], path[:, 2]) for path in np.load(arrays)["paths"])
+    diagonal_px = math.hypot(800, 600)
+    return lambda: [multimatch(*first, *other, diagonal_px) for other in others]
+
+
+def fitting(name, folder):
+    return lambda: fv.model(name).fit(fv.Study.open(folder))
