@@ -1,5 +1,6 @@
 """Batches on a real Dask scheduler and workers, on loopback."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import polars as pl
 import pytest
@@ -16,6 +18,7 @@ from studies import spot_study
 
 import foveate as fv
 from foveate.cli import main
+from foveate.core.jobs import Setting, run_jobs, running
 from foveate.report import image_result
 from foveate.study.recorded import recordings
 from foveate.study.scoring.contest import Contest
@@ -83,6 +86,16 @@ def test_score_and_fit_give_the_same_on_a_cluster(cluster):
     assert np.allclose(
         *(fv.model(f"{name}.fit").weights.divided for name in ("here", "there")), atol=1e-4
     )
+
+
+def test_every_worker_of_a_cluster_is_tuned(cluster):
+    def settings(_):
+        time.sleep(0.05)
+        return os.getpid(), cv2.getNumThreads()
+
+    with running(Setting(cluster=cluster[0])):
+        found = dict(run_jobs("", settings, range(40), None))
+    assert list(found.values()) == [1, 1]
 
 
 def test_fixations_give_the_same_on_a_cluster_and_when_resumed(cluster, monkeypatch):

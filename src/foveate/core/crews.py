@@ -10,6 +10,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -134,7 +135,13 @@ def cluster(work: Work, address: str) -> Iterator[Crew]:
         executor = client.get_executor(pure=False)
         try:
             size = sum(client.nthreads().values())
-            yield Crew(executor, (_apply, held), size, (distributed.KilledWorker,), most_at_once=16)
+            yield Crew(
+                executor,
+                (_apply_on_cluster, held),
+                size,
+                (distributed.KilledWorker,),
+                most_at_once=16,
+            )
         finally:
             executor.shutdown(wait=False)
 
@@ -146,14 +153,23 @@ class _Sealed:
     work: Work
 
     def open(self) -> Work:
-        import cv2
-
-        cv2.setNumThreads(1)
-        # Dask has glibc hand back every freed array, which doubles the time of a picture's maps.
-        if platform.libc_ver()[0] == "glibc":
-            for setting, megabytes in (_TRIM_THRESHOLD, 64), (_MMAP_THRESHOLD, 32):
-                ctypes.CDLL(None).mallopt(setting, megabytes << 20)
         return self.work
+
+
+def _apply_on_cluster(work: Work, items: list[Any]) -> list[Any]:
+    _tune_worker()
+    return _apply(work, items)
+
+
+@cache
+def _tune_worker() -> None:
+    import cv2
+
+    cv2.setNumThreads(1)
+    # Dask has glibc hand back every freed array, which doubles the time of a picture's maps.
+    if platform.libc_ver()[0] == "glibc":
+        for setting, megabytes in (_TRIM_THRESHOLD, 64), (_MMAP_THRESHOLD, 32):
+            ctypes.CDLL(None).mallopt(setting, megabytes << 20)
 
 
 def _apply(work: Work, items: list[Any]) -> list[Any]:

@@ -73,15 +73,15 @@ def holds_results(folder: Path, job: str, page: str = PAGE) -> bool:
 
 def claim(folder: Path, job: str, names: Iterable[str]) -> None:
     """Make sure that writing `names` here can replace nothing but this job's earlier results."""
-    if not holds_results(folder, job):
-        for name in PAGE, *names:
-            if (folder / name).exists():
-                raise UsageError(
-                    f"{folder / name} is already there, and is not a result of `foveate {job}`. "
-                    "Choose another folder with --out."
-                )
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        if not holds_results(folder, job) and any(folder.iterdir()):
+            for name in PAGE, *names:
+                if (folder / name).exists():
+                    raise UsageError(
+                        f"{folder / name} is already there, and is not a result of "
+                        f"`foveate {job}`. Choose another folder with --out."
+                    )
         if not (folder / PAGE).exists():
             # This marks the folder as ours, so that a run that is cut short can be repeated.
             write_page(folder, job, "unfinished")

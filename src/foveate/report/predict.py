@@ -104,15 +104,20 @@ def predict_files(
 
     def run(n: int) -> Outcome:
         (name, model), path, stem = named[n], here / inputs[n], here / out / stems[n]
+        written: list[Path] = []
+
+        def path_for(ending: str) -> Path:
+            written.append(Path(f"{stem}.{ending}"))
+            return written[-1]
+
         try:
-            result = _predict(path, model, request, lambda ending: Path(f"{stem}.{ending}"))
+            result = _predict(path, model, request, path_for)
             card = result.card() if n < MAX_CARDS else None
         except Exception as error:
             return failed(n, explain(error, split_page(path)[0]))
         card = replace(card, glimpse=None) if card and not is_compared else card
         card = replace(card, viewer=None) if card and n not in with_viewer else card
-        stamps = {stem.name + ending: stamp(Path(f"{stem}{ending}")) for ending in ENDINGS}
-        files = {file: found for file, found in stamps.items() if found}
+        files = {file.name: stamp(file) for file in written}
         return Outcome(inputs[n], labels[n], name, None, result.headline, result.facts, card, files)
 
     def is_done(outcome: Outcome) -> bool:
