@@ -40,6 +40,13 @@ def on_mesh(name, arrays):
     return lambda: model.predict(fv.Mesh(mesh["vertices"], mesh["faces"])).map
 
 
+def scipy_lee(arrays):
+    from exact_lee import exact_lee
+
+    mesh = dict(np.load(arrays))
+    return lambda: exact_lee(mesh["vertices"], mesh["faces"])
+
+
 def simplifying(arrays, faces):
     mesh = dict(np.load(arrays))
     return lambda: fv.simplify(fv.Mesh(mesh["vertices"], mesh["faces"]), faces, mesh["weights"])

@@ -59,7 +59,7 @@ def meshes(scratch):
     ):
         yield row(f"Reading {name}", (jobs.reading, path), ("trimesh", peers.trimesh_reading, path))
     arrays, large_arrays = (inputs.weighted(scratch, path) for path in (igea, large))
-    exact = "the exact sums in scipy", peers.scipy_lee, arrays
+    exact = "the exact sums in scipy", jobs.scipy_lee, arrays
     yield row("`lee`, Igea", (jobs.on_mesh, "lee", arrays), exact, repeats=1)
     yield row("`lee`, 2.1 million vertices", (jobs.on_mesh, "lee", large_arrays), repeats=3)
     yield row("`deep`, Igea", (jobs.on_mesh, "deep", arrays), repeats=3)

@@ -44,13 +44,6 @@ def trimesh_reading(path):
     return lambda: trimesh.load_mesh(path, process=False)
 
 
-def scipy_lee(arrays):
-    from exact_lee import exact_lee
-
-    mesh = dict(np.load(arrays))
-    return lambda: exact_lee(mesh["vertices"], mesh["faces"])
-
-
 def fast_simplification(arrays, faces):
     from fast_simplification import simplify
 
@@ -98,6 +91,7 @@ def pysaliency_metrics(path):
     maps, n, x, y = (np.load(path)[key] for key in ("maps", "n", "x", "y"))
     stimuli = pysaliency.Stimuli([np.full(maps.shape[1:], k, np.uint8) for k in range(len(maps))])
     fixations = pysaliency.Fixations.create_without_history(x, y, n)
+    np.seterr(divide="ignore")
     epsilons = dict.fromkeys(["log_regularization", "quotient_regularization"], 2.2204e-16)
 
     class Density(pysaliency.Model):

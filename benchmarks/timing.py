@@ -76,7 +76,7 @@ def _measure(module: str, name: str, repeats: int, arguments: list[object]) -> N
     # getrusage would start from the parent's peak. This needs Linux.
     peak_mb = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
     found = times[0], statistics.median(times[1:] or times), peak_mb
-    print("\n" + json.dumps([*found, result if isinstance(result, dict) else None]))
+    print("\n" + json.dumps([*found, result if type(result) is dict else None]))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -3,11 +3,13 @@
 import io
 import re
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
 from labs import PLANTED, STRETCHED, Asc, lab, sample_table
 from polars.testing import assert_frame_equal
+from studies import spot_study
 
 import foveate as fv
 from foveate.cli import main
@@ -168,3 +170,23 @@ def test_init_lists_an_edf_that_cannot_be_read_yet(tmp_path):
     (tmp_path / "s01.edf").write_bytes(MAGIC + bytes(50))
     assert run("init", tmp_path) == 0
     assert '"*.edf"' in (tmp_path / "study.toml").read_text("utf-8")
+
+
+@pytest.mark.parametrize("has_recordings", [False, True])
+def test_init_elsewhere_keeps_what_a_study_says_of_itself(tmp_path, has_recordings):
+    source = tmp_path / "source"
+    if has_recordings:
+        shutil.copytree(Path(__file__).parents[1] / "stored/v1/study", source)
+        more = '[recordings]\nrename = { "a b" = "c" }\n[recordings.columns]\nX = "left"\n'
+    else:
+        spot_study(source, 2)
+        more = '[exclude]\nsubjects = ["s1"]\n'
+    settings = source / "study.toml"
+    sections = settings.read_text().partition("[")[2]
+    settings.write_text(f'viewers = "simulated"\n[{sections}\n{more}')
+    assert run("init", source, "--out", tmp_path / "copy") == 0
+    original, copy = fv.Study.open(source), fv.Study.open(tmp_path / "copy")
+    assert copy.targets.equals(original.targets) and copy.shown == original.shown
+    assert copy.settings.viewers == "simulated"
+    assert copy.settings.recordings.columns == original.settings.recordings.columns
+    assert copy.settings.recordings.rename == original.settings.recordings.rename

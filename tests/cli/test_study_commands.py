@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 from studies import spot_study
@@ -80,8 +81,9 @@ def test_heat_maps_are_full_size_labelled_and_cleared_by_the_next_run(tmp_path):
         f"p{n}.png.{kind}.jpg" for n in (0, 1) for kind in kinds
     }
     green = fv.read(folder / "p1.png.simulated-gaze.jpg").pixels[..., 1]
+    green, bar = green[:120], green[120:]
     row, column = divmod(green.argmax(), 160)
-    assert green.shape == (120, 160)
+    assert green.shape == (120, 160) and bar.min() < 50 < np.median(bar)
     assert tuple(fv.read(study / "stimuli/p1.png").pixels[row, column]) == (255, 0, 0)
 
     (folder / "notes.png").touch()

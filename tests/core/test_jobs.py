@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from threadpoolctl import threadpool_limits
 
 from foveate.core import jobs
 from foveate.core.arrays import Floats
@@ -14,6 +15,7 @@ from foveate.core.crews import is_light
 from foveate.core.errors import FoveateError
 from foveate.core.jobs import Setting, run_jobs, running
 from foveate.core.journal import Journal
+from foveate.core.threads import _matrix_libraries, one_matrix_thread
 
 
 @pytest.fixture
@@ -87,3 +89,16 @@ def test_heavy_work_is_not_copied_into_processes():
     table = np.zeros(1000)
     assert is_light(lambda: table, 9000)
     assert not is_light(lambda: table, 7000)
+
+
+def test_matrix_threads_are_put_back_when_the_last_of_overlapping_callers_leaves():
+    def counts():
+        return {each.num_threads for each in _matrix_libraries().lib_controllers}
+
+    with threadpool_limits(2, "blas"):
+        first, second = one_matrix_thread(), one_matrix_thread()
+        first.__enter__(), second.__enter__()
+        first.__exit__(None, None, None)
+        during = counts()
+        second.__exit__(None, None, None)
+        assert (during, counts()) == ({1}, {2})

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, MissingArgumentError
 
 from foveate.cli import demo, fit, fixations, init, predict, record, render, score, serve, simplify
-from foveate.cli.console import progress_bars, say
+from foveate.cli.console import answer_ctrl_c, progress_bars, say
 from foveate.core.errors import UsageError, explain
 from foveate.core.threads import tune_process
 from foveate.core.version import __version__
@@ -39,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 when done, 1 when some input failed, and 2 for a wrong call."""
     if arguments is None:
         tune_process()
+        answer_ctrl_c()
     call = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with progress_bars():

@@ -2,7 +2,9 @@
 
 import logging
 import re
+import signal
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -11,6 +13,7 @@ from typing import Any
 from foveate.core.progress import before_compiling, listening
 
 _LOG_PERIOD_S = 5
+_COMPILING = "Compiling code that no earlier job needed. This takes a few seconds, once."
 
 
 def printable(text: str) -> str:
@@ -28,6 +31,20 @@ def show(result: str) -> None:
     print(printable(result).encode(encoding, "replace").decode(encoding))
 
 
+def answer_ctrl_c() -> None:
+    """Threads cannot be stopped, so say why the command is still there if they take a while."""
+    notice = threading.Timer(1, say, ["Finishing the files in hand. Ctrl-C again stops at once."])
+    notice.daemon = True
+
+    def interrupted(*details: Any) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        notice.start()
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupted)
+
+
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
@@ -38,7 +55,7 @@ def progress_bars() -> AbstractContextManager[None]:
     library = logging.getLogger("foveate")
     library.setLevel(logging.INFO)
     library.handlers = [_Notices()]
-    before_compiling[:] = [lambda: say("Compiling for a few seconds. Later runs skip this step.")]
+    before_compiling[:] = [lambda: say(_COMPILING)]
     return listening(_bar if sys.stderr.isatty() else _log)
 
 

@@ -25,7 +25,7 @@ def init(folder: Path, /, *, out: Path | None = None, workers: Workers = None) -
     home = out or folder
     target = home / "study.toml"
     if target.exists():
-        raise UsageError(f"{target} is already there. Edit it, or draft another with --out.")
+        raise UsageError(f"{target} is already there. Edit it, or remove it to draft another.")
     draft, recorded = survey(folder, home, workers)
     try:
         write_text(target, draft.text)

@@ -93,7 +93,7 @@ def scoring() -> None:
     scanpaths.compare(path, path, (4, 4))
 
 
-ON_THE_PAGE = drawing, lifting, simplifying, saliency, exporting
+ON_THE_PAGE = lifting, drawing, simplifying, saliency, exporting
 
 
 def _ring(side: int = 12) -> "Mesh":

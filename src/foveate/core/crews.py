@@ -13,10 +13,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from foveate.core.errors import FoveateError, UsageError
-from foveate.core.threads import THREADS_VARIABLE
+from foveate.core.threads import THREADS_VARIABLE, one_matrix_thread
 
 Work = Callable[[Any], Any]
 _CONNECT_TIMEOUT_S = 10
@@ -44,8 +42,7 @@ class Crew:
 @contextmanager
 def threads(work: Work, size: int) -> Iterator[Crew]:
     context, pool = copy_context(), ThreadPoolExecutor(size)
-    # The matrix library's own threads would only compete with these.
-    with threadpool_limits(1, "blas"):
+    with one_matrix_thread():
         try:
             yield Crew(pool, (lambda items: context.copy().run(_apply, work, items),), size)
         finally:

@@ -6,13 +6,18 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
-from typing import TypeVar
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS_VARIABLE = "FOVEATE_THREADS"
+_limiting = Lock()
+_limits: list[Any] = []
 
 
 def cores() -> int:
@@ -29,6 +34,30 @@ def tune_process() -> None:
     # searching for cycles: that would take a fifth of a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+@contextmanager
+def one_matrix_thread() -> Iterator[None]:
+    """Our products are small, and on a busy computer sharing them out takes ten times as long.
+
+    The setting is the whole process's, so it is put back when the last thread leaves.
+    """
+    with _limiting:
+        _limits.append(_limits[0] if _limits else _matrix_libraries().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _limiting:
+            limit = _limits.pop()
+            if not _limits:
+                limit.restore_original_limits()
+
+
+@cache
+def _matrix_libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def in_threads(

@@ -6,6 +6,7 @@ from foveate.core.arrays import Floats
 from foveate.core.cache import remember
 from foveate.core.grid import Shape, scaled_shape
 from foveate.core.image import Image
+from foveate.core.threads import one_matrix_thread
 from foveate.image.faces import detect_faces, face_map
 from foveate.image.gbvs import CHANNELS, LEVELS, conspicuity
 from foveate.image.maps import bicubic, rescale
@@ -35,6 +36,7 @@ def face_channel(image: Image) -> Floats:
     return face_map(boxes, working_shape(image), image.shape)
 
 
+@one_matrix_thread()
 def kubota_features(image: Image) -> Floats:
     """KUBOTA_FEATURES at the working size, each from 0 to about 1."""
     channels = gbvs_channels(image, KUBOTA_PX_PER_DEG / image.viewing.px_per_deg)

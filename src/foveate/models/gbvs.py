@@ -3,6 +3,7 @@
 from foveate.core.arrays import Floats
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction
+from foveate.core.threads import one_matrix_thread
 from foveate.image.gbvs import master_map
 from foveate.image.maps import bicubic, rescale
 from foveate.image.screens import by_screen
@@ -16,6 +17,7 @@ class Gbvs(ImageModel):
     def on_image(self, image: Image) -> Prediction:
         return Prediction(by_screen(image, lambda screen: self.saliency(screen)[None])[0], image)
 
+    @one_matrix_thread()
     def saliency(self, screen: Image) -> Floats:
         return rescale(bicubic(master_map(gbvs_channels(screen)), working_shape(screen)))
 

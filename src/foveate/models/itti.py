@@ -4,6 +4,7 @@ from foveate.core.arrays import Floats
 from foveate.core.cache import remember
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction
+from foveate.core.threads import one_matrix_thread
 from foveate.image.itti import master_map
 from foveate.image.pyramid import workable
 from foveate.image.screens import by_screen
@@ -17,6 +18,7 @@ class Itti(ImageModel):
         return Prediction(by_screen(image, _saliency)[0], image)
 
 
+@one_matrix_thread()
 def _saliency(screen: Image) -> Floats:
     return remember(
         lambda: master_map(workable(screen.pixels))[None], lambda: ("itti", screen.digest)

@@ -68,10 +68,16 @@ def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
     return Strip(name, pictures)
 
 
-def draw_paths(pixels: Pixels, width: int, paths: Sequence[Scanpath], *, joined: bool) -> Pixels:
+def draw_paths(
+    pixels: Pixels, width: int, paths: Sequence[Scanpath], *, joined: bool, numbered: int = 0
+) -> Pixels:
+    """`numbered` is how many of each path's first fixations show their place in it."""
     canvas = Canvas(pixels, width)
     for path, colour in zip(paths, cycle(VIEWER_COLOURS)):
         if joined and len(path.targets):
             canvas.line(path.targets, colour)
         canvas.dots(path.targets, colour)
+    for path in paths:
+        for place, (x, y) in enumerate(path.targets[:numbered], 1):
+            canvas.badge(x, y, str(place))
     return canvas.pixels

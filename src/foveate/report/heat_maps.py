@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from foveate.core.arrays import Floats
 from foveate.core.cache import caching
 from foveate.core.image import Image
@@ -12,6 +14,7 @@ from foveate.io.image import picture_suffix, write_picture
 from foveate.models.own import predict_picture
 from foveate.report.gallery import draw_paths
 from foveate.report.heat import overlay
+from foveate.report.marks import colour_bar
 from foveate.report.wording import gaze_word
 from foveate.study.scoring.scores import Scores
 
@@ -35,10 +38,14 @@ def write_heat_maps(scores: Scores, out: Path) -> None:
     def write(row: tuple[str, list[str]]) -> None:
         image = study.stimulus(row[0])
         stem, suffix = out / FOLDER / row[0], picture_suffix(image.shape)
-        paths = draw_paths(image.pixels, image.width, study.scanpaths(row[0]), joined=True)
-        write_picture(Path(f"{stem}.{gaze_word(study)}-paths.{suffix}"), paths)
+        paths = study.scanpaths(row[0])
+        numbered = len(paths[0]) if len(paths) == 1 else 1
+        drawn = draw_paths(image.pixels, image.width, paths, joined=True, numbered=numbered)
+        write_picture(Path(f"{stem}.{gaze_word(study)}-paths.{suffix}"), drawn)
         for kind, values in maps(image, *row):
-            write_picture(Path(f"{stem}.{kind}.{suffix}"), overlay(image.pixels, values)[0])
+            heat, scale = overlay(image.pixels, values)
+            figure = np.vstack([heat, colour_bar(scale, image.width)])
+            write_picture(Path(f"{stem}.{kind}.{picture_suffix(figure.shape[:2])}"), figure)
 
     with caching():
         list(tracked(in_threads(write, scored), "Drawing", len(scored)))

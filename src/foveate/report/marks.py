@@ -1,11 +1,14 @@
-"""Numbered circles and paths drawn over a picture."""
+"""Numbered circles and paths drawn over a picture, and the colour bar below one."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from foveate.core.arrays import Floats, Pixels
+from foveate.core.grid import resample
+from foveate.report.heat import COLOURS, Scale
 
 Colour = tuple[int, int, int]
 WHITE, INK, BLUE = (255, 255, 255), (20, 20, 28), (0, 114, 178)
@@ -53,3 +56,18 @@ class Canvas:
     def _at(self, x: float, y: float) -> tuple[int, int]:
         across, down = np.clip([x * self._zoom, y * self._zoom], -(2**20), 2**20)
         return int(across), int(down)
+
+
+def colour_bar(scale: Scale, width_px: int) -> Pixels:
+    """A white strip with the scale on it."""
+    from PIL import ImageDraw, ImageFont
+
+    unit = width_px / 100
+    strip = PIL.Image.new("RGB", (width_px, max(1, round(8 * unit))), WHITE)
+    bar = resample(COLOURS[None], (max(1, round(2.2 * unit)), max(1, round(48 * unit))))
+    strip.paste(PIL.Image.fromarray(bar), (round(48 * unit), round(1.5 * unit)))
+    pen, font = ImageDraw.Draw(strip), ImageFont.load_default(max(1, 2.4 * unit))
+    pen.text((2 * unit, 2.6 * unit), "Attention, in multiples of chance", INK, font, "lm")
+    for place, label in scale.ticks:
+        pen.text(((48 + 0.48 * place) * unit, 5.7 * unit), label.rstrip("×"), INK, font, "mm")
+    return np.asarray(strip)

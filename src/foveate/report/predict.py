@@ -130,7 +130,11 @@ def predict_files(
             on_failure(outcome)
         outcomes.append(outcome)
     write_rows(out / SUMMARY, COLUMNS, map(_summary_row, outcomes))
-    glimpses = {one.label: one.card.glimpse for one in outcomes if one.card and one.card.glimpse}
+    glimpses = {
+        f"{one.label}. {one.headline}": one.card.glimpse
+        for one in outcomes
+        if one.card and one.card.glimpse
+    }
     write_page(
         out,
         "predict",

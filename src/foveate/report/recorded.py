@@ -26,8 +26,12 @@ _RULES = {
 _MEANS = {
     "data_loss": "data loss was {:.1%}",
     "precision_rms_deg": "precision (RMS) was {:.2f}°",
-    "accuracy_deg": "accuracy was {:.2f}°",
+    "accuracy_deg": "accuracy at the latest validation or drift check was {:.2f}°",
 }
+_NO_SAMPLES = (
+    "It has no samples, so the tracker's own fixations were used. Trackers cut at smaller "
+    "saccades than foveate does, which can double a next-fixation score."
+)
 _MAX_REASONS = 20
 
 
@@ -59,7 +63,7 @@ def notices(recorded: "Recorded") -> list[str]:
     settings, files = recorded.settings, dict[str, list[str]]()
     for name, reading in recorded.readings.items():
         is_instead = reading.method == "tracker" != settings.recordings.method
-        own = ["It has no samples, so the tracker's own fixations were used."] * is_instead
+        own = [_NO_SAMPLES] * is_instead
         for notice in reading.notices + own:
             files.setdefault(notice, []).append(name)
     lines = [f"{listed(names)}: {notice}" for notice, names in files.items()]
@@ -115,7 +119,7 @@ def methods(recorded: "Recorded") -> str:
         chosen.stimulus_from and f"Each trial's stimulus was taken from {chosen.stimulus_from!r}.",
         chosen.shown and "Each trial's stimulus was taken from a list in the study's settings.",
         placed and f"The recordings gave the stimulus's place in {count(placed, 'trial')}.",
-        "Times count from each stimulus's onset, and a fixation under way then is history only.",
+        "Times count from each stimulus's onset, and a fixation under way then was not scored.",
         limits and f"Trials were excluded for {' or '.join(limits)}.",
         rules.max_excluded_trials < 1
         and f"Viewers who lost more than {rules.max_excluded_trials:.0%} of trials were excluded.",

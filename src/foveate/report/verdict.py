@@ -9,8 +9,24 @@ from foveate.core.words import count
 from foveate.metrics.bootstrap import RESAMPLES
 from foveate.report import recorded
 from foveate.report.wording import number, size, span
+from foveate.study.map_folder import MapFolder
 from foveate.study.scoring.names import CENTRE, VIEWERS, static_name
 from foveate.study.scoring.scores import Scores
+
+_DEEP = (
+    "a readout of DINOv2 (Oquab et al. 2023) with a model of the next fixation, trained on three "
+    "public sets of eye tracking"
+)
+_MODELS = {
+    "deep": _DEEP,
+    "deep-fast": f"{_DEEP}, on a coarser input",
+    "kubota": "the gaze-dependent model of Kubota et al. (2012), fitted on OSIE",
+    "gbvs-face": "graph-based visual saliency (Harel et al. 2006) with a channel for faces",
+    "gbvs": "graph-based visual saliency (Harel et al. 2006)",
+    "itti": "the centre-surround model of Itti et al. (1998)",
+    "lee": "the mesh saliency of Lee et al. (2005)",
+    "curvature": "the magnitude of the mesh's mean curvature",
+}
 
 
 def ranking_metric(scores: Scores) -> str:
@@ -55,7 +71,8 @@ def verdict(scores: Scores) -> list[str]:
             sentences.append(f"Its lead over a centre bias is not certain: {margin}.")
         elif row["explained"] is not None:
             sentences.append(
-                f"It gains {number(row['explained'], 'explained')} as much over a centre bias as "
+                f"{'Mixed with a centre bias, it' if best in scores.calibrated else 'It'} "
+                f"gains {number(row['explained'], 'explained')} as much over a centre bias as "
                 f"the other {viewers} do, when they are used as a model."
             )
     informed = [name for name in scores.models if scores.uses_gaze(name)]
@@ -94,6 +111,7 @@ def methods(scores: Scores) -> str:
     study, options = scores.study, scores.options
     scored = study.targets.filter(pl.col("stimulus").is_in(scores.maps["stimulus"].implode()))
     models = [name for name in scores.models if name in scores.names]
+    built_in = [name for name in models if not isinstance(scores.models[name], MapFolder)]
     informed = [name for name in models if scores.uses_gaze(name)]
     with_likelihood = scores.summary.drop_nulls("log_likelihood")["model"]
     calibrated = [name for name in scores.calibrated if name in with_likelihood]
@@ -103,10 +121,11 @@ def methods(scores: Scores) -> str:
     dropped = int(scores.dropped["fixations"].sum())
     sentences = [
         f"We scored {', '.join(models)} with foveate {__version__} on {size(study, scored)}.",
+        *(f"{name} is {_MODELS[name]}." for name in built_in if name in _MODELS),
         study.recorded and recorded.methods(study.recorded),
         f"Visual angles were taken from {study.settings.display}"
         + (f", with stimuli {placement}." if isinstance(placement, str) else "."),
-        dropped and f"{count(dropped, 'further fixation')} did not count as targets.",
+        dropped and f"{count(dropped, 'further fixation')} could not be scored.",
         informed
         and f"For {', '.join(informed)}, each fixation was predicted from the real earlier "
         f"ones, starting at {f'({start[0]:g}, {start[1]:g})' if start else 'the centre'}.",
@@ -116,6 +135,9 @@ def methods(scores: Scores) -> str:
         f"σ = {options.sigma_deg:g}°, and are means over stimuli.",  # noqa: RUF001
         f"Normalised chance-adjusted saliency allowed an error of {options.accuracy_deg:g}°"
         + (", with the mesh's pixels as chance." if study.views.by_name else "."),
+        "scanmatch" in scores.scanpaths.columns
+        and "Scanpaths simulated from each model were compared with the viewers' by ScanMatch "
+        "(Cristino et al. 2010), edit distance and MultiMatch (Dewhurst et al. 2012).",
         calibrated
         and f"Before the likelihood was taken, the maps of {', '.join(calibrated)} were made "
         "densities by a rising function and a centre bias, cross-validated over stimuli.",

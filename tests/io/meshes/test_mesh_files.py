@@ -10,6 +10,7 @@ import pytest
 import trimesh
 from solids import ball, box
 
+import foveate as fv
 from foveate.core.errors import InputError
 from foveate.core.mesh import Mesh
 from foveate.core.view import Camera
@@ -208,3 +209,17 @@ def test_a_written_ply_is_exact_and_opens_elsewhere(tmp_path, offset):
     assert np.array_equal(peer.faces, mesh.faces)
     assert np.array_equal(peer.metadata["_ply_raw"]["vertex"]["data"]["attention"], attention)
     assert np.array_equal(read_mesh(tmp_path / "a.ply").colours, colours)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "lost"), [(".obj", "*.mtl"), (".obj", "*.png"), (".ply", "*.png")]
+)
+def test_a_lost_material_or_texture_is_named(tmp_path, caplog, suffix, lost):
+    corners = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
+    mesh = fv.Mesh(corners, [(0, 1, 2)], uv=np.eye(3, 2), textures=[np.zeros((2, 2, 3), "u1")])
+    fv.write_mesh(path := tmp_path / f"a{suffix}", mesh)
+    assert fv.read(path).textures and not caplog.text
+    (file,) = tmp_path.glob(lost)
+    file.unlink()
+    fv.read(path)
+    assert file.name in caplog.text

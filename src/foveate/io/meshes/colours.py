@@ -1,5 +1,6 @@
 """The colours and textures of mesh files."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -49,6 +50,16 @@ def read_texture(root: Path, folder: Path, name: str) -> Pixels | None:
 
     path = companion(root, folder, name)
     try:
-        return read_image(path).pixels if path else None
+        if path:
+            return read_image(path).pixels
     except FoveateError:
-        return None
+        pass
+    warn_of_lost(root, name)
+    return None
+
+
+def warn_of_lost(folder: Path, name: str) -> None:
+    logging.getLogger("foveate").warning(
+        f"A mesh in {folder.absolute().name}/ needs {name.strip()[:200]!r}, which is missing or "
+        "damaged, so those faces are plain. Put that file beside the mesh."
+    )

@@ -17,7 +17,7 @@ from foveate.core.arrays import Floats, Pixels
 from foveate.core.errors import FoveateError
 from foveate.core.limits import MAX_FACES, MAX_PIXELS
 from foveate.core.mesh import Mesh, require_size
-from foveate.io.meshes.colours import as_colours, companion, to_linear, to_srgb
+from foveate.io.meshes.colours import as_colours, companion, to_linear, to_srgb, warn_of_lost
 from foveate.io.meshes.numbers import read_content
 from foveate.io.meshes.polygons import unroll_strips
 
@@ -183,6 +183,7 @@ class _File:
 
     def picture(self, index: int) -> Pixels | None:
         """None if it is missing or damaged: the shape is still worth having."""
+        image: Json = {}
         with suppress(OSError, ValueError, LookupError, PIL.Image.DecompressionBombError):
             texture = self.tree["textures"][index]
             texture = texture.get("extensions", {}).get("EXT_texture_webp", texture)
@@ -191,6 +192,7 @@ class _File:
             with PIL.Image.open(BytesIO(content), formats=("PNG", "JPEG", "WEBP")) as picture:
                 if picture.width * picture.height <= MAX_PIXELS:
                     return np.asarray(picture.convert("RGBA"))[..., :3]
+        warn_of_lost(self.folder, str(image.get("uri", f"texture {index}"))[:80])
         return None
 
     def array(self, index: int) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints, Pixels
 from foveate.core.mesh import Mesh, require_size
-from foveate.io.meshes.colours import as_colours, companion, read_texture
+from foveate.io.meshes.colours import as_colours, companion, read_texture, warn_of_lost
 from foveate.io.meshes.numbers import columns, numbers, read_lines, word_starts, words_per_line
 from foveate.io.meshes.polygons import triangulate
 
@@ -115,7 +115,9 @@ def _materials(path: Path, lines: _Lines, *, textured: bool) -> tuple[list[Pixel
     pictures: dict[str, Pixels | None] = {}
     for entry in dict.fromkeys(lines.names(b"mtllib")):
         libraries = (companion(root, root, name) for name in (entry, *entry.split()))
-        for library in filter(None, dict.fromkeys(libraries)):
+        if not (present := list(filter(None, dict.fromkeys(libraries)))) and wanted:
+            warn_of_lost(root, entry)
+        for library in present:
             name = ""
             # A damaged material file costs the colours, not the mesh.
             with suppress(OSError, ValueError):

@@ -13,7 +13,8 @@ PLACEMENTS = (
     "[left, top, width, height]"
 )
 _SECTIONS = (
-    "display", "stimuli", "fixations", "columns", "recordings", "recordings.columns", "exclude",
+    "", "display", "stimuli", "fixations", "columns", "recordings", "recordings.columns", "exclude",
+    "protocol",
 )  # fmt: skip
 _LEGEND = """\
 # Each line is marked:
@@ -57,7 +58,7 @@ class Draft:
         parts = [f"{_LEGEND}\nformat_version = {FORMAT_VERSION}\ntitle = {as_toml(self.title)}"]
         for section in _SECTIONS:
             if lines := [str(line) for line in self.lines if line.section == section]:
-                parts.append("\n".join([f"[{section}]", *lines]))
+                parts.append("\n".join([f"[{section}]"] * bool(section) + lines))
         return "\n\n".join(parts) + "\n"
 
     @property
@@ -67,4 +68,7 @@ class Draft:
 
 def as_toml(value: object) -> str:
     """For text, numbers and lists of them, JSON is TOML."""
+    if isinstance(value, dict):
+        pairs = (f"{as_toml(key)} = {as_toml(each)}" for key, each in value.items())
+        return f"{{ {', '.join(pairs)} }}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -84,7 +84,9 @@ def read_recordings(
         if isinstance(error, NotARecordingError):
             skipped.append(name)
         elif name.lower().endswith(".edf") and converted in readings:
-            readings[converted].notices.append(f"It stands in for {name}: {error.reason}")
+            readings[converted].notices.append(
+                f"It is used because {name} cannot be read. {error.reason}"
+            )
             stood_in_for.append(name)
         else:
             failures.append(InputError(name, error.reason))

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +19,9 @@ from foveate.study.recorded.recording_file import NO_SCREEN
 from foveate.study.recorded.recordings import find_recordings, read_recordings
 from foveate.study.recorded.survey_table import guess_columns, holds_fixations, survey_table
 from foveate.study.recorded.trial_stimuli import MISSING, UNNAMED
-from foveate.study.settings import RecordingSettings
+from foveate.study.settings import RecordingSettings, read_settings
 from foveate.study.stimuli import read_conditions, stimulus_files
-from foveate.study.study import Study
+from foveate.study.study import Study, uses_recordings
 
 _OWN_FILES = "stimuli.csv", AREAS_FILE, "cameras.json"
 _SAMPLE_COLUMNS = "time", "x", "y", "trial", "stimulus", "subject"
@@ -37,6 +37,13 @@ def survey(folder: Path, home: Path, workers: int | None = None) -> tuple[Draft,
     def written(path: Path) -> str:
         return (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
 
+    for name in _OWN_FILES:
+        if (folder / name).exists() and not (home / name).exists():
+            draft.add("stimuli", "needed", f"a copy of {name} beside this study.toml")
+    if (folder / "study.toml").exists():
+        _copy_settings(draft, folder, written)
+        return draft, None
+
     pictures = {}
     if place := _picture_folder(folder):
         pictures = stimulus_files(place)
@@ -47,9 +54,6 @@ def survey(folder: Path, home: Path, workers: int | None = None) -> tuple[Draft,
         draft.add(
             "stimuli", "needed", "the pictures that were shown; none is here", folder="stimuli"
         )
-    for name in _OWN_FILES:
-        if (folder / name).exists() and not (home / name).exists():
-            draft.add("stimuli", "needed", f"a copy of {name} beside this study.toml")
     boxes = read_conditions(folder / "stimuli.csv", Names(pictures))[1]
     root = folder / "recordings" if (folder / "recordings").is_dir() else folder
     paths = find_recordings(root, RecordingSettings(folder="."))[1]
@@ -95,6 +99,23 @@ def survey(folder: Path, home: Path, workers: int | None = None) -> tuple[Draft,
         _survey_stimuli(draft, recorded, pictures)
         _survey_methods(draft, recorded)
     return draft, recorded
+
+
+def _copy_settings(draft: Draft, folder: Path, written: Callable[[Path], str]) -> None:
+    """What a study says of itself is never replaced by a guess."""
+    settings = read_settings(folder / "study.toml")
+    stated = settings.model_dump(exclude_unset=True, exclude_none=True, exclude={"format_version"})
+    draft.title = stated.pop("title", draft.title)
+    stated.setdefault("stimuli", {})["folder"] = written(folder / settings.stimuli.folder)
+    if uses_recordings(folder, settings):
+        root = find_recordings(folder, settings.recordings)[0]
+        stated.setdefault("recordings", {})["folder"] = written(root)
+    else:
+        stated.setdefault("fixations", {})["file"] = written(folder / settings.fixations.file)
+    for name, value in stated.items():
+        section, values = (name, value) if isinstance(value, dict) else ("", {name: value})
+        draft.add(section, "read", "from the study's own study.toml", **values)
+    draft.findings.append(f"{folder.name} is a study already, so its settings were copied.")
 
 
 def _picture_folder(folder: Path) -> Path | None:
