@@ -4,9 +4,10 @@ numba compiles one kernel at a time in a process, and every process shares what 
 """
 
 import atexit
-import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from subprocess import DEVNULL, Popen
 from typing import TYPE_CHECKING
 
 from foveate.core.progress import before_compiling
@@ -29,14 +30,11 @@ def rehearse(*parts: Rehearsal) -> None:
     for first in range(count):
         calls = "; ".join(f"{part.__name__}()" for part in (tune_process, *parts[first::count]))
         # With -P, a file in the user's folder is never taken for a library.
-        helper = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import *; {calls}"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        atexit.register(helper.wait)
-        atexit.register(helper.terminate)
+        command = [sys.executable, "-P", "-c", f"from {__name__} import *; {calls}"]
+        with suppress(OSError):
+            helper = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+            atexit.register(helper.wait)
+            atexit.register(helper.terminate)
 
 
 def for_mesh(model_name: str) -> list[Rehearsal]:

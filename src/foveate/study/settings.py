@@ -216,4 +216,4 @@ def _sentence(fault: Any) -> str:
     where = " ".join([f"[{section}]", *map(str, keys[:1])]) + ": " if section else ""
     cause = fault["msg"].removeprefix("Value error, ")
     typed = "" if isinstance(fault["input"], dict) else f", not {fault['input']!r}"
-    return f"{where}{cause}{typed}" + ("" if cause.endswith("?") else ".")
+    return f"{where}{cause}{typed}" + ("" if cause.endswith(("?", ".")) else ".")
