@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import PIL.Image
@@ -165,3 +166,14 @@ def test_the_page_says_when_the_default_model_was_replaced(here, monkeypatch):
 def test_an_unknown_option_is_named_even_if_another_is_then_missing(capsys):
     assert main(["simplify", "a.ply", "--triangles", "9", "--out", "b.glb"]) == 2
     assert capsys.readouterr().err.startswith("Error: Unknown option: --triangles.")
+
+
+def test_a_resumed_comparison_has_the_same_page(here, monkeypatch, capsys):
+    paths = [picture(here / f"{x}.png", x) for x in (40, 90)]
+    assert predict(*paths, out="whole") == 0
+    with monkeypatch.context() as patch:
+        patch.setattr("foveate.report.predict.write_rows", Mock(side_effect=KeyboardInterrupt))
+        assert predict(*paths) == 130
+    assert predict(*paths) == 0
+    assert "with 2 of 2 done" in capsys.readouterr().err
+    assert (here / "out/index.html").read_bytes() == (here / "whole/index.html").read_bytes()

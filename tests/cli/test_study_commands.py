@@ -77,7 +77,7 @@ def test_heat_maps_are_full_size_labelled_and_cleared_by_the_next_run(tmp_path):
     assert main([*call, "--heat-maps"]) == 0
     kinds = "simulated-gaze", "simulated-gaze-paths", "model-itti"
     folder = out / "heat-maps"
-    assert {path.name for path in folder.iterdir()} == {
+    assert {path.name for path in folder.glob("*.??g")} == {
         f"p{n}.png.{kind}.jpg" for n in (0, 1) for kind in kinds
     }
     green = fv.read(folder / "p1.png.simulated-gaze.jpg").pixels[..., 1]
@@ -88,4 +88,15 @@ def test_heat_maps_are_full_size_labelled_and_cleared_by_the_next_run(tmp_path):
 
     (folder / "notes.png").touch()
     assert main(call) == 0
-    assert [path.name for path in folder.iterdir()] == ["notes.png"]
+    assert [path.name for path in folder.glob("*.??g")] == ["notes.png"]
+
+
+def test_a_users_own_folder_of_heat_maps_is_left_alone(tmp_path):
+    own = tmp_path / "out/heat-maps/p0.png.gaze.jpg"
+    own.parent.mkdir(parents=True)
+    own.write_text("mine")
+    study = spot_study(tmp_path / "study", 2)
+    call = ["score", str(study), "--model", "centre", "--out", str(tmp_path / "out")]
+    assert main(call) == 0
+    assert main([*call, "--heat-maps"]) == 2
+    assert own.read_text() == "mine"

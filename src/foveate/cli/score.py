@@ -67,6 +67,7 @@ def score(
         if heat_maps and not opened:
             raise UsageError("--heat-maps is for pictures, and these meshes have gaze per vertex.")
         # These take a second to import, so a fault in the study is reported first.
+        from foveate.report import heat_maps as pictures
         from foveate.report import mesh_scores
         from foveate.report import score as study_report
         from foveate.study.scoring.score import score as run
@@ -79,6 +80,8 @@ def score(
             chosen = chosen or named_models(["deep", *["lee", "curvature"] * has_meshes])
         except FoveateError as error:
             raise FoveateError(f"{error} Or name another model, such as --model kubota.") from None
+        if heat_maps:
+            pictures.claim_folder(out)
         study_report.claim_folder(out)
         scores = run(
             opened or study.absolute(), chosen, from_index=from_index, accuracy_deg=accuracy_deg,
@@ -86,9 +89,7 @@ def score(
         )  # fmt: skip
         page = report.write_report(scores, out)
         if heat_maps:
-            from foveate.report.heat_maps import write_heat_maps
-
-            write_heat_maps(scores, out)
+            pictures.write_heat_maps(scores, out)
     for notice in report.left_out(scores):
         say(notice)
     for reason in scores.not_estimable if opened else ():

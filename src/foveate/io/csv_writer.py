@@ -45,4 +45,6 @@ def write_frame(path: Path, frame: "pl.DataFrame") -> None:
     # In slices, so that a long table is never copied whole.
     with atomic(path) as partial, partial.open("wb") as file:
         for first in range(0, max(len(frame), 1), _ROWS_AT_ONCE):
-            guarded(frame.slice(first, _ROWS_AT_ONCE)).write_csv(file, include_header=not first)
+            rows = guarded(frame.slice(first, _ROWS_AT_ONCE))
+            # Written here, since polars would drop the cause of a failure such as a full disk.
+            file.write(rows.write_csv(include_header=not first).encode())

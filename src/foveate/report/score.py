@@ -34,16 +34,14 @@ _FURTHER = ("cc", "similarity", "kl", "chance_adjusted", "normalised_chance_adju
 
 
 def claim_folder(out: Path) -> None:
-    claim(out, "score", [*FILES, GAZE_FOLDER, heat_maps.FOLDER])
+    claim(out, "score", [*FILES, GAZE_FOLDER])
 
 
 def clear_folder(out: Path) -> None:
     """Remove an earlier report's files."""
     for name in FILES:
         (out / name).unlink(missing_ok=True)
-    for pattern in heat_maps.PATTERNS:
-        for path in list((out / heat_maps.FOLDER).rglob(pattern)):
-            path.unlink()
+    heat_maps.clear_folder(out)
     for ending in ENDINGS:
         for path in list((out / GAZE_FOLDER).glob(f"*[.-]gaze.{ending}")):
             path.unlink()
