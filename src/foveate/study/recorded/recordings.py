@@ -85,7 +85,7 @@ def read_recordings(
             skipped.append(name)
         elif name.lower().endswith(".edf") and converted in readings:
             readings[converted].notices.append(
-                f"It is used because {name} cannot be read. {error.reason}"
+                f"It is used in place of {name}, because {error.reason}"
             )
             stood_in_for.append(name)
         else:
