@@ -103,10 +103,6 @@ def write_mesh_result(
     write_picture(files["thumbnail"], painted[0])
 
     area = half_area(fine_values, fine.vertex_areas)
-    pictures = [
-        *(Picture.of(name, pixels) for name, pixels in zip(cameras, plain, strict=True)),
-        *(Picture.of(f"{name}: attention", p) for name, p in zip(cameras, painted, strict=True)),
-    ]
     details = (
         f"{len(mesh.vertices):,} vertices and {len(mesh.faces):,} faces, {mesh.up.upper()} up. "
         f"{seen} The best view, at azimuth {best[0]:g}° and elevation {best[1]:g}°, shows the most "
@@ -125,6 +121,8 @@ def write_mesh_result(
     headline = f"Half of the attention falls on {per_cent(area)} of the surface."
 
     def card() -> Card:
+        captions = [*cameras, *(f"{name}: attention" for name in cameras)]
+        pictures = list(map(Picture.of, captions, plain + painted))
         viewer = embedded_mesh(fine, fine_values, scale, best)
         return Card(pictures, scale, details, least_width_px=230, viewer=viewer)
 

@@ -1,7 +1,7 @@
 """How like each viewer's scanpath a model's are, and how like the other viewers'."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -55,6 +55,20 @@ def _targets_of(path: Scanpath) -> Scanpath:
     return Scanpath(path.subject, *(column[kept] for column in columns))
 
 
+def _between_viewers(
+    paths: Sequence[Scanpath],
+    pairs: Sequence[tuple[int, int]],
+    measure: Callable[[Scanpath, Scanpath], Any],
+) -> defaultdict[tuple[str, int], list[Any]]:
+    """Each pair is measured once, and counts for both of its viewers."""
+    found = defaultdict(list)
+    for a, b in pairs:
+        alike = measure(paths[a], paths[b])
+        found[VIEWERS, a].append(alike)
+        found[VIEWERS, b].append(alike)
+    return found
+
+
 def _add_order(
     rows: dict[tuple[str, int], dict[str, Any]],
     predictions: Mapping[str, Prediction],
@@ -65,11 +79,7 @@ def _add_order(
 ) -> None:
     from foveate.metrics import scanpaths as measures
 
-    found = defaultdict(list)
-    for a, b in pairs:
-        alike = measures.compare(paths[a], paths[b], image.shape)
-        found[VIEWERS, a].append(alike)
-        found[VIEWERS, b].append(alike)
+    found = _between_viewers(paths, pairs, lambda a, b: measures.compare(a, b, image.shape))
     for model, prediction in predictions.items():
         rng = np.random.default_rng(seed)
         # Samples take the viewers' own lengths, so both comparisons cover as many fixations.
@@ -90,11 +100,9 @@ def _add_position(
     pairs: Sequence[tuple[int, int]],
     view: View,
 ) -> None:
-    found = defaultdict(list)
-    for a, b in pairs:
-        alike = position_agreement(paths[a].points, paths[b].points, view.viewing)
-        found[VIEWERS, a].append(alike)
-        found[VIEWERS, b].append(alike)
+    found = _between_viewers(
+        paths, pairs, lambda a, b: position_agreement(a.points, b.points, view.viewing)
+    )
     for model, prediction in predictions.items():
         regions = np.array([spot[:2] for spot in hot_spots(prediction.values, view, REGIONS)])
         for n, path in enumerate(paths):
