@@ -129,9 +129,10 @@ def test_the_command_stops_cleanly_and_leaves_no_copies(tmp_path, monkeypatch):
     with subprocess.Popen(call, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
         try:
             address = run.stdout.readline().split()[-1]
+            assert run.stderr.readline() == "Press Ctrl-C to stop.\n"
             assert ask(address, "/api/upload?name=secret.png", b"x")[0] == 200
             assert list(tmp_path.rglob("secret.png"))
         finally:
             run.send_signal(signal.SIGINT)
-        assert (run.communicate(timeout=20)[1], run.returncode) == ("Press Ctrl-C to stop.\n", 0)
+        assert (run.communicate(timeout=20)[1], run.returncode) == ("", 0)
     assert not list(tmp_path.glob("foveate-*"))

@@ -65,13 +65,17 @@ def record(
         if session.outcomes:
             say(f"Resuming at trial {session.next_number} of {len(planned.trials)}.")
         with serving(create_app(session), port) as page:
-            show(f"Open {page} on the viewer's screen.")
-            sys.stdout.flush()
-            say("Press Ctrl-C to stop. The same command resumes.")
-            if open_page:
-                open_in_browser(page)
-            is_ended = wait_for(session.ended)
-            session.fail("the command was stopped")
+            try:
+                show(f"Open {page} on the viewer's screen.")
+                sys.stdout.flush()
+                say("Press Ctrl-C to stop. The same command resumes.")
+                if open_page:
+                    open_in_browser(page)
+                wait_for(session.ended)
+            finally:
+                # While the server can still tell the viewer's page.
+                is_ended = session.ended.is_set()
+                session.fail("the command was stopped")
     if is_ended and session.failure:
         say(f"Stopped: {session.failure}.")
     _summarise(session)

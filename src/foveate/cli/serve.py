@@ -61,11 +61,11 @@ def serve(
     with tempfile.TemporaryDirectory(prefix="foveate-", ignore_cleanup_errors=True) as scratch:
         app = create_app(Path(scratch), defaults, models, opened)
         with serving(app, port, usual_port=USUAL_PORT) as address:
+            # By the time that a first mesh is dropped, there may be nothing left to compile.
+            rehearsal.rehearse(*rehearsal.ON_THE_PAGE)
             show(f"foveate is at {address}")
             sys.stdout.flush()
             say("Press Ctrl-C to stop.")
-            # By the time that a first mesh is dropped, there may be nothing left to compile.
-            rehearsal.rehearse(*rehearsal.ON_THE_PAGE)
             if open_page:
                 open_in_browser(address)
             wait_for()

@@ -6,7 +6,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -21,6 +21,7 @@ _GRACE_S = 1
 def serving(app: ASGIApp, port: int | None = None, *, usual_port: int = 0) -> Iterator[str]:
     """Serve in the background until the block ends, and yield the page's address.
 
+    Ctrl-C anywhere in the block ends it quietly, since that is how a page is stopped.
     Without a `port`, it takes `usual_port` or, if that is busy, any free one.
     """
     level = "error" if os.environ.get("FOVEATE_DEBUG") else "critical"
@@ -38,22 +39,19 @@ def serving(app: ASGIApp, port: int | None = None, *, usual_port: int = 0) -> It
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield f"http://{_HOST}:{listener.getsockname()[1]}/"
+            with suppress(KeyboardInterrupt):
+                yield f"http://{_HOST}:{listener.getsockname()[1]}/"
         finally:
             server.should_exit = True
             thread.join(2 * _GRACE_S)
 
 
-def wait_for(finished: threading.Event | None = None) -> bool:
-    """Block until `finished` is set (True) or the user presses Ctrl-C (False)."""
+def wait_for(finished: threading.Event | None = None) -> None:
+    """Block until `finished` is set or, without one, until Ctrl-C."""
     finished = finished or threading.Event()
-    try:
-        # Windows delivers Ctrl-C only between waits.
-        while not finished.wait(0.25):
-            pass
-    except KeyboardInterrupt:
-        return False
-    return True
+    # Windows delivers Ctrl-C only between waits.
+    while not finished.wait(0.25):
+        pass
 
 
 def open_in_browser(address: str) -> None:
