@@ -3,8 +3,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import foveate
+from foveate.core.compiled import _sources_stamp
 
 TWO_TYPES = """
 import numpy as np
@@ -53,3 +57,13 @@ def test_a_full_disk_does_not_stop_compiling(tmp_path):
         "compiled\n" + SORTED
     )
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
+
+
+def test_a_change_to_any_kernel_or_to_core_outdates_the_code(monkeypatch):
+    sources, read = list(Path(foveate.__file__).parent.rglob("*.py")), Path.read_bytes
+    watched = [p for p in sources if b"@kernel" in read(p) or p.parent.name == "core"]
+    stamps = {_sources_stamp()}
+    for changed in watched:
+        monkeypatch.setattr(Path, "read_bytes", lambda p, c=changed: read(p) + b"#" * (p == c))
+        stamps.add(_sources_stamp.__wrapped__())
+    assert len(stamps) == len(watched) + 1 > 30

@@ -18,6 +18,9 @@ from foveate.core.progress import announce_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_LAYERS = "core", "gaze", "image", "metrics", "surface"
+"""Where kernels may be, and all that they can import."""
+
 widened = cast(Callable[[Any], int], np.intp)
 """An index at full width, so that a kernel that takes it is compiled for only one."""
 
@@ -76,9 +79,7 @@ class _CheckedFiles(caching.IndexDataCacheFile):
 def _sources_stamp() -> bytes:
     """Kernels take in code and constants from other modules, so any change outdates them all."""
     package = Path(__file__).parents[1]
-    sources = sorted(
-        path for layer in ("gaze", "metrics", "surface") for path in (package / layer).glob("*.py")
-    )
+    sources = sorted(path for layer in _LAYERS for path in (package / layer).rglob("*.py"))
     versions = f"{numba.__version__} {sys.version}".encode()
     return hashlib.sha256(b"".join([versions, *map(Path.read_bytes, sources)])).digest()
 
