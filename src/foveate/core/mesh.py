@@ -42,6 +42,14 @@ def require_size(vertices: int, faces: int) -> None:
             )
 
 
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """A picture with the JPEG file, if any, that it came from."""
+
+    pixels: Pixels
+    jpeg: bytes = b""
+
+
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Mesh:
     """Vertices in the user's own order and coordinates, and the triangles between them.
@@ -60,6 +68,8 @@ class Mesh:
     """(m, 3, 2) float32 for each corner, with v upwards. May be given per vertex."""
     textures: tuple[Pixels, ...]
     """Base-colour pictures, (height, width, 3). A plain material is a single pixel."""
+    jpegs: tuple[bytes, ...]
+    """Each texture's `Texture.jpeg`. Saved again as PNG, it would be several times the size."""
     face_textures: Ints | None
     """(m,): each face's texture, or -1 for none. By default all use the first."""
     up: str
@@ -70,7 +80,7 @@ class Mesh:
         faces: ArrayLike,
         colours: ArrayLike | None = None,
         uv: ArrayLike | None = None,
-        textures: Sequence[ArrayLike] = (),
+        textures: Sequence[ArrayLike | Texture] = (),
         face_textures: ArrayLike | None = None,
         *,
         up: str = "y",
@@ -100,7 +110,8 @@ class Mesh:
             uv = uv[corners] if uv.shape == (len(points), 2) else uv
             _require_shape(uv, "uv", len(corners), 3, 2)
             uv = _frozen(np.nan_to_num(uv, posinf=0, neginf=0), np.float32)
-        pictures = tuple(_as_rgb(texture, "textures", None, None) for texture in textures)
+        given = [(t.pixels, t.jpeg) if isinstance(t, Texture) else (t, b"") for t in textures]
+        pictures = tuple(_as_rgb(pixels, "textures", None, None) for pixels, _ in given)
         if pictures or face_textures is not None:
             chosen = np.zeros(len(corners), int) if face_textures is None else face_textures
             chosen = _numbers(chosen, "face_textures")
@@ -112,6 +123,7 @@ class Mesh:
             colours=colours,
             uv=uv,
             textures=pictures,
+            jpegs=tuple(jpeg for _, jpeg in given),
             face_textures=face_textures,
             up=up_axis(up),
         )

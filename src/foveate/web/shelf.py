@@ -134,7 +134,8 @@ class Shelf:
 
 def _size_bytes(stimulus: Stimulus) -> int:
     if isinstance(stimulus, Mesh):
-        return _BYTES_PER_FACE * len(stimulus.faces) + sum(t.nbytes for t in stimulus.textures)
+        pictures = sum(t.nbytes for t in stimulus.textures) + sum(map(len, stimulus.jpegs))
+        return _BYTES_PER_FACE * len(stimulus.faces) + pictures
     if isinstance(stimulus, View):
         return 8 * stimulus.pixels.nbytes + _size_bytes(stimulus.mesh)
     return stimulus.pixels.nbytes

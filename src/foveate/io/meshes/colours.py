@@ -1,4 +1,4 @@
-"""The colours and textures of mesh files."""
+"""The colours of mesh files, and finding the files that hold their materials."""
 
 import logging
 import os
@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from foveate.core.arrays import Floats, Pixels
-from foveate.core.errors import FoveateError
 
 
 def as_colours(values: np.ndarray) -> Pixels:
@@ -41,20 +40,6 @@ def companion(root: Path, folder: Path, name: str) -> Path | None:
                 return guess
     except (OSError, ValueError):
         pass
-    return None
-
-
-def read_texture(root: Path, folder: Path, name: str) -> Pixels | None:
-    """The picture, or None if it is missing or damaged: the shape is still worth having."""
-    from foveate.io.image import read_image
-
-    path = companion(root, folder, name)
-    try:
-        if path:
-            return read_image(path).pixels
-    except FoveateError:
-        pass
-    warn_of_lost(root, name)
     return None
 
 

@@ -13,14 +13,15 @@ from foveate.core.errors import FoveateError
 from foveate.core.files import atomic
 from foveate.core.mesh import UP_AXES, Mesh
 from foveate.core.version import __version__
-from foveate.io.image import encode_picture
 from foveate.io.meshes.colours import to_linear
+from foveate.io.meshes.textures import encode_texture
 from foveate.surface.corners import corner_normals, split_vertices
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
 
 _COMPONENTS = {"uint16": 5123, "uint32": 5125, "float32": 5126}
+_MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg"}
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
 _LINEAR = to_linear(np.arange(256) / 255).astype(np.float32)
 # Single precision blurs a mesh that lies more than this many diagonals from the origin.
@@ -119,8 +120,9 @@ class _File:
         if number >= 0 and (mesh.uv is None or mesh.textures[number].size == 3):
             base["baseColorFactor"] = [*_LINEAR[mesh.textures[number][0, 0]].tolist(), 1]
         elif number >= 0:
-            view = self.view(encode_picture(mesh.textures[number], ".png"))
-            image = self.add("images", {"bufferView": view, "mimeType": "image/png"})
+            ending, content = encode_texture(mesh, number)
+            entry = {"bufferView": self.view(content), "mimeType": _MEDIA_TYPES[ending]}
+            image = self.add("images", entry)
             base["baseColorTexture"] = {"index": self.add("textures", {"source": image})}
         name = "plain" if number < 0 else f"material{number}"
         return self.add(

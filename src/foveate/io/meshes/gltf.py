@@ -16,10 +16,11 @@ import PIL.Image
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.errors import FoveateError
 from foveate.core.limits import MAX_FACES, MAX_PIXELS
-from foveate.core.mesh import Mesh, require_size
+from foveate.core.mesh import Mesh, Texture, require_size
 from foveate.io.meshes.colours import as_colours, companion, to_linear, to_srgb, warn_of_lost
 from foveate.io.meshes.numbers import read_content
 from foveate.io.meshes.polygons import unroll_strips
+from foveate.io.meshes.textures import bare_jpeg
 
 Json = dict[str, Any]
 
@@ -88,7 +89,7 @@ class _File:
                 if word in extension:
                     raise FoveateError(f"The mesh is {name}-compressed. Export it uncompressed.")
         self.buffers: dict[int, memoryview] = {}
-        self.textures: list[Pixels] = []
+        self.textures: list[Texture] = []
         self.texture_of: dict[str, int] = {}
 
     def instances(self) -> Iterator[tuple[Json, Floats]]:
@@ -173,15 +174,15 @@ class _File:
                 self.texture_of[key] = -1
                 return -1
             if picture is None:
-                picture = _WHITE[None, None]
+                picture = Texture(_WHITE[None, None])
             if tint != [1, 1, 1]:
                 table = as_colours(to_srgb(to_linear(np.arange(256) / 255)[:, None] * tint))
-                picture = table[picture, np.arange(3)]
+                picture = Texture(table[picture.pixels, np.arange(3)])
             self.texture_of[key] = len(self.textures)
             self.textures.append(picture)
         return self.texture_of[key]
 
-    def picture(self, index: int) -> Pixels | None:
+    def picture(self, index: int) -> Texture | None:
         """None if it is missing or damaged: the shape is still worth having."""
         image: Json = {}
         with suppress(OSError, ValueError, LookupError, PIL.Image.DecompressionBombError):
@@ -191,7 +192,8 @@ class _File:
             content = self.fetch(image["uri"]) if "uri" in image else self.view(image)
             with PIL.Image.open(BytesIO(content), formats=("PNG", "JPEG", "WEBP")) as picture:
                 if picture.width * picture.height <= MAX_PIXELS:
-                    return np.asarray(picture.convert("RGBA"))[..., :3]
+                    pixels = np.asarray(picture.convert("RGBA"))[..., :3]
+                    return Texture(pixels, bare_jpeg(bytes(content)))
         warn_of_lost(self.folder, str(image.get("uri", f"texture {index}"))[:80])
         return None
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.core.arrays import Floats, Ints, Pixels
-from foveate.core.mesh import Mesh, require_size
-from foveate.io.meshes.colours import as_colours, companion, read_texture, warn_of_lost
+from foveate.core.arrays import Floats, Ints
+from foveate.core.mesh import Mesh, Texture, require_size
+from foveate.io.meshes.colours import as_colours, companion, warn_of_lost
 from foveate.io.meshes.numbers import columns, numbers, read_lines, word_starts, words_per_line
 from foveate.io.meshes.polygons import triangulate
+from foveate.io.meshes.textures import read_texture
 
 _OPTIONS = re.compile(r"^(-\w+\s+((on|off|[-+.\d]+)\s+)+)+")
 
@@ -107,12 +108,12 @@ def _uv(text: bytes, corners: Ints) -> Floats | None:
     return np.asarray(table[corners.clip(-1, len(widths))])
 
 
-def _materials(path: Path, lines: _Lines, *, textured: bool) -> tuple[list[Pixels], Ints]:
+def _materials(path: Path, lines: _Lines, *, textured: bool) -> tuple[list[Texture], Ints]:
     """The textures, and the one in force before any `usemtl` line and after each."""
     root, used = path.parent, lines.names(b"usemtl")
     wanted = set(used)
-    found: dict[str, Pixels] = {}
-    pictures: dict[str, Pixels | None] = {}
+    found: dict[str, Texture] = {}
+    pictures: dict[str, Texture | None] = {}
     for entry in dict.fromkeys(lines.names(b"mtllib")):
         libraries = (companion(root, root, name) for name in (entry, *entry.split()))
         if not (present := list(filter(None, dict.fromkeys(libraries)))) and wanted:
@@ -128,7 +129,7 @@ def _materials(path: Path, lines: _Lines, *, textured: bool) -> tuple[list[Pixel
                         name = rest.strip()
                     elif keyword == "kd" and name in wanted:
                         colour = np.broadcast_to(numbers(rest.encode()), (1, 1, 3))
-                        found.setdefault(name, as_colours(colour))
+                        found.setdefault(name, Texture(as_colours(colour)))
                     elif keyword == "map_kd" and name in wanted and textured:
                         file = _OPTIONS.sub("", rest)
                         if file not in pictures:

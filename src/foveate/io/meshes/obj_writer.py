@@ -1,4 +1,4 @@
-"""Wavefront OBJ, with its materials in a .mtl file and its textures as PNG."""
+"""Wavefront OBJ, with its materials in a .mtl file and its textures beside that."""
 
 from pathlib import Path
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from foveate.core.files import atomic
 from foveate.core.mesh import Mesh
-from foveate.io.image import encode_picture
-from foveate.io.meshes.writing import point_format, write_beside, write_rows
+from foveate.io.meshes.writing import point_format, write_beside, write_rows, write_texture
 from foveate.surface.corners import split_vertices
 
 
@@ -42,6 +41,5 @@ def _library(path: Path, mesh: Mesh) -> bytes:
         if mesh.uv is None or texture.size == 3:
             lines.append("Kd {:.4f} {:.4f} {:.4f}".format(*texture[0, 0] / 255))
         else:
-            name = write_beside(path, f".texture{number}.png", encode_picture(texture, ".png"))
-            lines += ["Kd 1 1 1", f"map_Kd {name}"]
+            lines += ["Kd 1 1 1", f"map_Kd {write_texture(path, mesh, number)}"]
     return "\n".join([*lines, ""]).encode()

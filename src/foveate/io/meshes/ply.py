@@ -11,9 +11,10 @@ import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints, Pixels
 from foveate.core.mesh import Mesh, require_size
-from foveate.io.meshes.colours import as_colours, read_texture
+from foveate.io.meshes.colours import as_colours
 from foveate.io.meshes.numbers import numbers, read_content, words_per_line
 from foveate.io.meshes.polygons import places, triangulate, unroll_strips
+from foveate.io.meshes.textures import read_texture
 
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 _TYPES |= {"float": "f4", "double": "f8"}

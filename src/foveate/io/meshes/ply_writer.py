@@ -7,8 +7,7 @@ import numpy as np
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.files import atomic
 from foveate.core.mesh import Mesh
-from foveate.io.image import encode_picture
-from foveate.io.meshes.writing import write_beside
+from foveate.io.meshes.writing import write_texture
 
 FORMAT_VERSION = 1
 _TYPES = {"uchar": "u1", "int": "<i4", "float": "<f4", "double": "<f8"}
@@ -28,9 +27,8 @@ def write_ply(
     header = ["ply", "format binary_little_endian 1.0", f"comment foveate format {FORMAT_VERSION}"]
     if colours is None and mesh.uv is not None:
         face.append(("float", "texcoord", mesh.uv.reshape(-1, 6)))
-        for number, texture in enumerate(mesh.textures):
-            name = write_beside(path, f".texture{number}.png", encode_picture(texture, ".png"))
-            header.append(f"comment TextureFile {name}")
+        names = [write_texture(path, mesh, number) for number in range(len(mesh.textures))]
+        header += [f"comment TextureFile {name}" for name in names]
         if mesh.face_textures is not None and mesh.face_textures.any():
             face.append(("int", "texnumber", mesh.face_textures))
     if (colours := mesh.colours if colours is None else colours) is not None:

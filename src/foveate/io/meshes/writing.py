@@ -11,6 +11,7 @@ import numpy as np
 
 from foveate.core.files import write_bytes
 from foveate.core.mesh import Mesh
+from foveate.io.meshes.textures import encode_texture
 
 _BLOCK_ROWS = 1 << 14
 
@@ -24,6 +25,11 @@ def point_format(mesh: Mesh) -> str:
     """Enough digits for single precision, and more for a mesh that lies far from the origin."""
     digits = 9 + max(int(math.log10(np.abs(mesh.bounds).max() / math.dist(*mesh.bounds))), 0)
     return " ".join([f"%.{digits}g"] * 3)
+
+
+def write_texture(mesh_path: Path, mesh: Mesh, number: int) -> str:
+    ending, content = encode_texture(mesh, number)
+    return write_beside(mesh_path, f".texture{number}{ending}", content)
 
 
 def write_beside(mesh_path: Path, ending: str, content: bytes) -> str:
