@@ -4,7 +4,7 @@ import os
 import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -90,11 +90,8 @@ def claimed(plan: Plan, viewers: Viewers) -> Iterator[Log]:
     try:
         for other in files_under(folder, SUFFIXES):
             _require_no_clash(other, path, plan, viewers)
-        log = Log(path)
-        try:
+        with closing(Log(path)) as log:
             yield log
-        finally:
-            log.close()
     finally:
         lock.release()
 
