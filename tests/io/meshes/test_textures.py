@@ -77,6 +77,6 @@ def test_a_jpeg_that_would_look_otherwise_becomes_a_png(tmp_path, jpeg):
 def test_whatever_the_damage_the_pixels_are_written_exactly(at, noise):
     jpeg, flat = as_jpeg(CAT.resize((16, 16))), poster()
     pixels = np.asarray(PIL.Image.open(BytesIO(jpeg)))
-    texture = Texture(pixels, bare_jpeg(jpeg[:at] + noise + jpeg[at + 2 :]))
+    texture = Texture(pixels, bare_jpeg(BytesIO(jpeg[:at] + noise + jpeg[at + 2 :])))
     _, content = encode_texture(fv.Mesh(flat.vertices, flat.faces, None, flat.uv, [texture]), 0)
     assert np.array_equal(PIL.Image.open(BytesIO(content)), pixels)

@@ -189,11 +189,11 @@ class _File:
             texture = self.tree["textures"][index]
             texture = texture.get("extensions", {}).get("EXT_texture_webp", texture)
             image = self.tree["images"][texture["source"]]
-            content = self.fetch(image["uri"]) if "uri" in image else self.view(image)
-            with PIL.Image.open(BytesIO(content), formats=("PNG", "JPEG", "WEBP")) as picture:
+            file = BytesIO(self.fetch(image["uri"]) if "uri" in image else self.view(image))
+            with PIL.Image.open(file, formats=("PNG", "JPEG", "WEBP")) as picture:
                 if picture.width * picture.height <= MAX_PIXELS:
                     pixels = np.asarray(picture.convert("RGBA"))[..., :3]
-                    return Texture(pixels, bare_jpeg(bytes(content)))
+                    return Texture(pixels, bare_jpeg(file))
         warn_of_lost(self.folder, str(image.get("uri", f"texture {index}"))[:80])
         return None
 

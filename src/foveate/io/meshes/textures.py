@@ -3,9 +3,9 @@
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-import PIL.Image
 
 from foveate.core.errors import FoveateError
 from foveate.core.mesh import Mesh, Texture
@@ -22,16 +22,18 @@ def read_texture(root: Path, folder: Path, name: str) -> Texture | None:
 
     with suppress(FoveateError, OSError):
         if path := companion(root, folder, name):
-            return Texture(read_image(path).pixels, bare_jpeg(path.read_bytes()))
+            with path.open("rb") as file:
+                return Texture(read_image(path).pixels, bare_jpeg(file))
     warn_of_lost(root, name)
     return None
 
 
-def bare_jpeg(content: bytes) -> bytes:
+def bare_jpeg(file: BinaryIO) -> bytes:
     """A JPEG file less its metadata, which may say where it was taken. Empty for other files."""
-    if not content.startswith(_START):
+    file.seek(0)
+    if file.read(len(_START)) != _START:
         return b""
-    kept, at = [_START], len(_START)
+    content, kept, at = file.read(), [_START], 0
     while at + 4 < len(content) and content[at] == 0xFF and content[at + 1] != _SCAN:
         end = at + 2 + int.from_bytes(content[at + 2 : at + 4])
         if content[at + 1] not in _METADATA:
@@ -42,10 +44,12 @@ def bare_jpeg(content: bytes) -> bytes:
 
 def encode_texture(mesh: Mesh, number: int) -> tuple[str, bytes]:
     """A file's ending and content, from which any reader gets the texture's exact pixels."""
+    import PIL.Image
+
     from foveate.io.image import encode_picture
 
     pixels, jpeg = mesh.textures[number], mesh.jpegs[number]
-    # Reading may have turned the picture, tinted it or applied a colour profile.
+    # Reading may have turned the picture or applied a colour profile.
     with suppress(OSError), PIL.Image.open(BytesIO(jpeg), formats=["JPEG"]) as picture:
         if picture.mode != "CMYK" and np.array_equal(np.asarray(picture.convert("RGB")), pixels):
             return ".jpg", jpeg
