@@ -32,6 +32,11 @@ from foveate.models.deep_network import Network
 
 MEMBERS = 5
 READOUT_SHARES = {"osie-train": 0.42, "eyecrowd": 0.43, "scenes": 0.15}
+TITLES = {
+    "osie-train": "OSIE (Xu et al. 2014)",
+    "eyecrowd": "EyeCrowd (Jiang et al. 2014)",
+    "scenes": "the scenes of Liang et al.",
+}
 HABIT_SHARES = {"osie-train": 0.6, "eyecrowd": 0.15, "scenes": 0.25}
 """How much each study counts in the viewer that the model assumes until it is fitted."""
 FRAMING_SHARES = (0.35, 0.15, 0.35, 0.15)
@@ -150,7 +155,10 @@ def main() -> None:
     content = content_weights(list(whole.values()))
     outputs = {name: held_out_outputs(each, members, content) for name, each in whole.items()}
     habits = fit_habits(whole, outputs)
-    model_file(Network(assembled(members, content)), habits).save(options.out)
+    history = tuple(
+        replace(study.training_set, title=TITLES[name]) for name, study in studies.items()
+    )
+    model_file(Network(assembled(members, content)), habits, history).save(options.out)
     print(f"Wrote {options.out}")
 
 

@@ -5,6 +5,7 @@ licence), with six rings of equal saccade counts.
 """
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from foveate.models.kubota_fit import FitPlan, fit_weights
 
 study = fv.Study.open(Path(os.environ["FOVEATE_DATA"]) / "osie-train")
 (weights,) = fit_weights(study, [FitPlan(rings=6)], seed=0)
-Kubota(weights).save(SHIPPED / "kubota.safetensors")
+Kubota(weights, (replace(study.training_set, title="OSIE (Xu et al. 2014)"),)).save(
+    SHIPPED / "kubota.safetensors"
+)
 print("Radii in degrees:", np.round(weights.regions.radii_deg, 2))
 for name, row in zip(KUBOTA_FEATURES, weights.divided.T, strict=True):
     print(f"{name:17}", *(f"{weight:6.3f}" for weight in row))

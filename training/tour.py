@@ -15,6 +15,7 @@ from scipy.spatial import cKDTree
 import foveate as fv
 from foveate.core.model_file import ModelFile
 from foveate.core.tours import cameras_for
+from foveate.core.training_set import TrainingSet, fingerprint
 from foveate.io.vertex_gaze import SMOOTHING, read_vertex_gaze
 from foveate.metrics.on_surface import agreement
 from foveate.models.through_views import CUES, WEIGHTS, from_glances, glances
@@ -99,7 +100,8 @@ if __name__ == "__main__":
     paths = sorted((Path(os.environ["FOVEATE_DATA"]) / "sal3d").glob("*.ply"))
     examples = [Example(path, deep) for path in paths]
     weights = fit(examples)
-    ModelFile("tour", {"cues": CUES}, {"cues": weights.astype(np.float32)}).save(WEIGHTS)
+    history = (TrainingSet("SAL3D", "people", [fingerprint(one.mesh) for one in examples]),)
+    ModelFile("tour", {"cues": CUES}, {"cues": weights.astype(np.float32)}, history).save(WEIGHTS)
     print(dict(zip(CUES, weights.round(2).tolist(), strict=True)))
     print("mesh, no cues, with weights from the other meshes, the same if it faced backwards")
     scores = []

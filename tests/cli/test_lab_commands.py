@@ -177,7 +177,8 @@ def test_init_elsewhere_keeps_what_a_study_says_of_itself(tmp_path, has_recordin
     source = tmp_path / "source"
     if has_recordings:
         shutil.copytree(Path(__file__).parents[1] / "stored/v1/study", source)
-        more = '[recordings]\nrename = { "a b" = "c" }\n[recordings.columns]\nX = "left"\n'
+        more = '[recordings]\nrename = { "box_upright_+30.png" = "BOX_upright_+30" }\n'
+        more += '[recordings.columns]\nX = "left"\n'
     else:
         spot_study(source, 2)
         more = '[exclude]\nsubjects = ["s1"]\n'

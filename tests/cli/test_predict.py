@@ -88,7 +88,7 @@ def test_inputs_and_strangers_files_are_never_replaced(here, capsys):
     (here / "other/index.html").write_text("my site")
     assert predict("a.png", out="other") == 2
     assert (here / "other/index.html").read_text() == "my site"
-    assert "Choose another folder" in capsys.readouterr().err
+    assert "choose another --out" in capsys.readouterr().err
 
 
 def test_a_mistyped_name_leaves_the_earlier_report(here):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import foveate
+from foveate.core.cache import code_digest
 from foveate.core.compiled import _sources_stamp
 
 TWO_TYPES = """
@@ -65,5 +66,7 @@ def test_a_change_to_any_kernel_or_to_core_outdates_the_code(monkeypatch):
     stamps = {_sources_stamp()}
     for changed in watched:
         monkeypatch.setattr(Path, "read_bytes", lambda p, c=changed: read(p) + b"#" * (p == c))
+        code_digest.cache_clear()
         stamps.add(_sources_stamp.__wrapped__())
+    code_digest.cache_clear()
     assert len(stamps) == len(watched) + 1 > 30

@@ -15,6 +15,7 @@ from foveate.core.crews import is_light
 from foveate.core.errors import FoveateError
 from foveate.core.jobs import Setting, run_jobs, running
 from foveate.core.journal import Journal
+from foveate.core.reads import note_read
 from foveate.core.threads import _matrix_libraries, one_matrix_thread
 
 
@@ -66,7 +67,8 @@ def test_an_interrupted_run_resumes_unless_its_input_changed(tmp_path):
             return Result(source, np.arange(n + 1.0), pl.DataFrame({"n": [n]}), {None: "x"})
 
         worked.clear()
-        with running(Setting(workers=1, journal=Journal("call", [source]))):
+        with running(Setting(workers=1, journal=Journal("call"))):
+            note_read(source)
             return list(
                 run_jobs("Test", work, range(4), Result, is_done=lambda r: len(r.values) > 1)
             )

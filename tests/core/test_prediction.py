@@ -38,7 +38,7 @@ def test_a_malformed_history_is_explained(history):
         fv.Prediction([[1]], PICTURE).given(history)
 
 
-@pytest.mark.parametrize("values", [[[-1]], [[np.nan]], [[np.inf]], []])
+@pytest.mark.parametrize("values", [[[-np.inf]], [[np.nan]], [[np.inf]], []])
 def test_values_must_be_usable(values):
     with pytest.raises(fv.FoveateError):
         fv.Prediction(values, PICTURE)

@@ -55,7 +55,7 @@ def test_model_files_name_what_is_wrong_with_them(tmp_path, monkeypatch):
     path = tmp_path / "model"
     with monkeypatch.context() as patch:
         patch.setattr(model_file, "FORMAT_VERSION", 99)
-        model_file.ModelFile("kubota", {}, {"a": np.ones(3)}).save(path)
+        model_file.ModelFile("kubota", {}, {"a": np.ones(3)}, ()).save(path)
     with pytest.raises(InputError, match="newer foveate"):
         model_file.ModelFile.load(path)
     path.write_bytes(path.read_bytes()[:-4])

@@ -28,7 +28,7 @@ def test_a_page_has_no_centre_bias_down_its_length():
     weights[[ACROSS, DOWN]] = -1
     photograph = scene(np.ones((30, 40)))
     assert np.ptp(photograph.log_density(weights)) > 1.5
-    page = scene(np.ones((300, 40)), (9000, 1200), DESKTOP.place(1200, 9000)).log_density(weights)
+    page = scene(np.ones((300, 40)), (9000, 1200), DESKTOP.browse(1200, 9000)).log_density(weights)
     assert np.ptp(page, axis=0).max() == 0
     assert np.exp(page).mean() == pytest.approx(1, abs=1e-5)
 

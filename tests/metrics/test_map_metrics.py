@@ -24,7 +24,8 @@ def test_known_values():
 def test_a_flat_map_is_chance():
     flat = np.full((600, 800), 1 / 480_000, np.float32)
     assert (fixation.nss(flat, LAST), fixation.auc(flat, LAST)) == (0, 0.5)
-    assert distribution.cc(flat, np.random.default_rng(0).random(flat.shape, np.float32)) == 0
+    human = np.random.default_rng(0).dirichlet(np.ones(flat.size)).reshape(flat.shape)
+    assert distribution.compare(flat, human.astype(np.float32))[0] == 0
 
 
 @given(st.integers(1, 30), st.integers(0, 99))
@@ -39,9 +40,17 @@ def test_auc_is_the_mann_whitney_statistic_with_ties(count, seed):
 @given(st.integers(0, 99))
 def test_map_comparisons_agree_with_scipy(seed):
     p, q = np.random.default_rng(seed).dirichlet(np.ones(600), 2).astype(np.float32)
-    assert distribution.cc(p, q) == pytest.approx(stats.pearsonr(p, q).statistic, abs=1e-5)
-    assert distribution.kl(p, q) == pytest.approx(stats.entropy(q, p), abs=1e-5)
-    assert distribution.similarity(p, q) == pytest.approx(1 - np.abs(p - q).sum() / 2, abs=1e-5)
+    expected = stats.pearsonr(p, q).statistic, 1 - np.abs(p - q).sum() / 2, stats.entropy(q, p)
+    assert distribution.compare(p[None], q[None]) == pytest.approx(expected, abs=1e-5)
+
+
+@given(st.integers(0, 99))
+def test_cells_of_unequal_area_count_as_that_many_equal_ones(seed):
+    rng = np.random.default_rng(seed)
+    (p, q), areas = rng.dirichlet(np.ones(50), 2), rng.integers(1, 5, 50)
+    equal = (np.repeat(mass / areas, areas)[None] for mass in (p, q))
+    found = distribution.compare(p[None], q[None], areas.astype(float))
+    assert found == pytest.approx(distribution.compare(*equal), abs=1e-5)
 
 
 def test_the_human_map_is_blurred_fixations():

@@ -81,8 +81,9 @@ a.png,s2,150,100,100,0
     scores = fv.score(tmp_path, {"half": LeftHalf()})
     viewings = scores.area_viewings.filter(area="left")
     measures = viewings.select("fixations", "dwell_ms", "first_fixation_ms", "visits")
-    assert measures.rows() == [(2, 500, 500, 2), (0, 0, None, 0)]
+    # The first fixation is not scored, but it rests on the area for 400 ms after the onset.
+    assert measures.rows() == [(2, 900, 0, 3), (0, 0, None, 0)]
     oval, left = scores.areas.filter(model="half").iter_rows(named=True)
-    assert (left["measured_share"], left["share_of_viewings"], left["dwell_ms"]) == (0.5, 0.5, 250)
+    assert (left["measured_share"], left["share_of_viewings"], left["dwell_ms"]) == (0.5, 0.5, 450)
     assert left["predicted_share"] == pytest.approx(0.75)
     assert oval["share_of_picture"] == pytest.approx(math.pi / 4, abs=0.002)

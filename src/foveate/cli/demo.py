@@ -26,17 +26,20 @@ def demo(
         Open the page in a browser, when run from a terminal on a desktop.
     """
     import foveate
-    from foveate.report.page import claim
+    from foveate.core.outputs import output_folder
     from foveate.server.loopback import open_in_browser
     from foveate.study.simulate import simulate_study
 
     study, scores = out / "simulated-study", out / "scores"
-    claim(out, "predict", ["summary.csv", study.name, scores.name])
     status = predict([SAMPLES / "astronaut.jpg", SAMPLES / "statue.ply"], out=out)
     say("\nNow a small study. Its viewers are drawn from kubota, so kubota should win.")
     title = "viewers simulated by kubota"
     photographs = sorted(SAMPLES.glob("*.jpg"))
-    simulate_study(photographs, foveate.model("kubota"), title, study, viewers=10, rng=0)
+    with output_folder(study, "simulate") as results:
+        simulate_study(
+            photographs, foveate.model("kubota"), title, results.draft, viewers=10, rng=0
+        )
+        results.replace_all()
     status |= score(study, model=["kubota", "gbvs", "itti"], out=scores)
     if open_page:
         open_in_browser((out / "index.html").resolve().as_uri())

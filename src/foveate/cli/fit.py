@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from foveate.cli.batch import batch, existing
+from foveate.cli.batch import batch
 from foveate.cli.console import say, show
 from foveate.cli.options import Cluster, Count, Seed, Workers, numbers
 from foveate.cli.score import open_study
-from foveate.core.errors import InputError, UsageError
+from foveate.core.errors import UsageError
+from foveate.core.outputs import PAGE, output_folder
 
 if TYPE_CHECKING:
     from foveate.models.kubota_fit import FitPlan
@@ -54,34 +55,42 @@ def fit(
         For kubota: how many random halves to test on. With 0, any model is saved untested.
     """
     import foveate
-    from foveate.models.base import BuiltIn
     from foveate.models.kubota import Kubota
-    from foveate.models.kubota_fit import fit_weights
     from foveate.report import fit as report
 
-    start = foveate.model(model)
     plan = _plan(rings, sectors, first_saccades)
-    if not isinstance(start, Kubota) and (rings or sectors or first_saccades or split != "image"):
-        raise UsageError("--rings, --sectors, --first-saccades and --split are for kubota.")
-    out = out or Path(f"{start.name}-fitted.safetensors")
-    _require_replaceable(out, Path(model))
-    folder = out.with_name(f"{out.stem}-report")
-    call = "fit", model, plan, split, halves, seed
-    with batch(call, [study, *existing([model])], folder, workers, cluster):
-        opened = open_study(study, cluster)
-        for failure in opened.failures:
-            say(str(failure))
-        if isinstance(start, Kubota):
-            fitted: BuiltIn = Kubota(fit_weights(opened, [plan], seed)[0])
-        else:
-            start.prepare()
-            fitted = start.fit(opened)
-        report.claim_folder(folder)
-        fitted.save(out)
-        show(f"Saved {out}. Use it with --model {out}")
-        findings = report.examine(opened, start, fitted, plan, split, halves, seed)
-        page = report.write_report(opened, start.name, findings, folder)
-    show("\n".join([*findings.sentences, f"Open {page}"]))
+    with batch(("fit", study, model, plan, split, halves, seed), workers, cluster):
+        start = foveate.model(model)
+        if not isinstance(start, Kubota) and (
+            rings or sectors or first_saccades or split != "image"
+        ):
+            raise UsageError("--rings, --sectors, --first-saccades and --split are for kubota.")
+        out = out or Path(f"{start.name}-fitted.safetensors")
+        if out.exists() and Path(model).exists() and out.samefile(model):
+            raise UsageError(f"{out} is the model being fitted. Give --out a new file's name.")
+        folder = f"{out.stem}-report"
+        with output_folder(out.parent, "fit", out.name) as results:
+            results.require_replaceable([out.name or ".", f"{folder}/{PAGE}"])
+            opened = open_study(study, cluster)
+            for failure in opened.failures:
+                say(str(failure))
+            fitted = (
+                start.fit(
+                    opened,
+                    rings=plan.rings,
+                    sectors=plan.sectors,
+                    first_saccades=first_saccades,
+                    rng=seed,
+                )
+                if isinstance(start, Kubota)
+                else start.fit(opened, rng=seed)
+            )
+            fitted.save(results.draft / out.name)
+            findings = report.examine(opened, start, fitted, plan, split, halves, seed)
+            report.write_report(opened, start.name, findings, results.draft / folder)
+            results.replace_all()
+    show(f"Saved {out}. Use it with --model {out}")
+    show("\n".join([*findings.sentences, f"Open {out.parent / folder / PAGE}"]))
     return 1 if opened.failures else 0
 
 
@@ -93,18 +102,3 @@ def _plan(rings: str | None, sectors: int | None, first_saccades: int | None) ->
         return FitPlan(int(typed), sectors or 1, first_saccades)
     radii = typed if typed == "published" else numbers(typed, "--rings", "6, or 2,5,10")
     return FitPlan(radii, sectors or 1, first_saccades)
-
-
-def _require_replaceable(out: Path, source: Path) -> None:
-    from foveate.core.model_file import ModelFile
-
-    if not out.exists():
-        return
-    if source.exists() and out.samefile(source):
-        raise UsageError(f"{out} is the model being fitted. Give --out a new file's name.")
-    try:
-        ModelFile.load(out)
-    except InputError:
-        raise UsageError(
-            f"{out} is already there, and is not a model. Give --out a new file's name."
-        ) from None

@@ -1,5 +1,6 @@
 """foveate fixations"""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
@@ -7,6 +8,7 @@ from foveate.cli.batch import batch
 from foveate.cli.console import say, show
 from foveate.cli.options import Cluster, Workers, display_from
 from foveate.core.errors import UsageError
+from foveate.core.outputs import PAGE, output_folder
 
 
 def fixations(
@@ -47,7 +49,12 @@ def fixations(
     if px_per_deg is not None and display is not None:
         raise UsageError("Give --px-per-deg or --display, not both.")
     out = out or (Path("foveate-fixations") if source.is_dir() else None)
-    with batch(("fixations", method, px_per_deg, display), [source], out, workers, cluster):
+    call = "fixations", source, method, px_per_deg, display, out is None
+    with batch(call, workers, cluster), ExitStack() as closing:
+        if results := out and closing.enter_context(output_folder(out, "fixations")):
+            from foveate.report.fixations import FILES, write_report
+
+            results.require_replaceable([PAGE, *FILES])
         recorded = find_fixations(
             source.absolute() if cluster else source,
             method=method,
@@ -55,6 +62,9 @@ def fixations(
             display=None if display is None else display_from(display),
             keep_samples=out is not None,
         )
+        if results:
+            write_report(recorded, source.resolve().name, results.draft)
+            results.replace_all()
     if recorded.display.is_assumed:
         say(f"No geometry was given, so angles come from {recorded.display}.")
     warning = LABELS[recorded.viewers].warning
@@ -62,11 +72,10 @@ def fixations(
         if notice:
             say(notice)
     if out:
-        from foveate.report.fixations import write_report
-
-        page = write_report(recorded, source.resolve().name, out)
         kept = recorded.trials["left_out"].null_count()
-        show(f"{count(len(recorded.table), 'fixation')} in {count(kept, 'trial')}. Open {page}")
+        show(
+            f"{count(len(recorded.table), 'fixation')} in {count(kept, 'trial')}. Open {out / PAGE}"
+        )
     else:
         show(guarded(labelled(recorded.table, recorded.viewers)).write_csv().rstrip("\n"))
     return 1 if recorded.failures else 0

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from foveate.cli import rehearsal
-from foveate.cli.batch import batch, existing
+from foveate.cli.batch import batch
 from foveate.cli.console import say, show
 from foveate.cli.defaults import FALLBACK, chosen_models
 from foveate.cli.options import (
@@ -59,7 +59,6 @@ def predict(
     from foveate.core.display import DESKTOP
     from foveate.core.image import Image
     from foveate.core.mesh import up_axis
-    from foveate.io.pdf import split_page
     from foveate.report.predict import Request, predict_files
     from foveate.report.predict_names import find_inputs
 
@@ -71,20 +70,19 @@ def predict(
     inputs = find_inputs(files)
     if not inputs:
         raise UsageError("Name at least one picture, mesh or folder.")
-    for_images, for_meshes = chosen_models(model or None)
-    rehearsal.expect(*rehearsal.for_mesh(for_meshes[0]), rehearsal.exporting)
-    request = Request(
-        for_images,
-        for_meshes,
-        [(x, y) for x, y in points],
-        px_per_deg,
-        screen,
-        up_axis(up or "y"),
-        shown,
-        FALLBACK if not model and for_images[0] != "deep" else "",
-    )
-    sources = [split_page(path)[0] for path in inputs]
-    with batch((inputs, model, request), [*sources, *existing([model])], out, workers, cluster):
+    with batch((inputs, model, out, points, px_per_deg, screen, up, shown), workers, cluster):
+        for_images, for_meshes = chosen_models(model or None)
+        rehearsal.expect(*rehearsal.for_mesh(for_meshes[0]), rehearsal.exporting)
+        request = Request(
+            for_images,
+            for_meshes,
+            [(x, y) for x, y in points],
+            px_per_deg,
+            screen,
+            up_axis(up or "y"),
+            shown,
+            FALLBACK if not model and for_images[0] != "deep" else "",
+        )
         outcomes = predict_files(inputs, out, request, lambda one: say(f"{one.path}: {one.error}"))
     if not (px_per_deg or screen) and any("viewing" in outcome.facts for outcome in outcomes):
         say(f"Assumed: pictures fill {DESKTOP.screen}. Change it with --display or --px-per-deg.")

@@ -66,11 +66,13 @@ def render(
         and distance, as in 1920x1080,53x30,65.
     """
     from foveate.core.mesh import up_axis
-    from foveate.io.folders import files_under
+    from foveate.io.folders import expanded, files_under
     from foveate.io.mesh import MESH_SUFFIXES
     from foveate.study.meshes.render import Sitter, Staging, render_study
 
-    paths = [file for path in meshes for file in files_under(path, MESH_SUFFIXES) or [path]]
+    paths = [
+        file for path in expanded(meshes) for file in files_under(path, MESH_SUFFIXES) or [path]
+    ]
     ups = _for_each(list(map(up_axis, up)), paths, "--up")
     azimuths = _for_each(azimuth_deg, paths, "--azimuth-deg")
     elevations = _for_each(elevation_deg, paths, "--elevation-deg")

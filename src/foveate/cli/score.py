@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from foveate.cli import rehearsal
-from foveate.cli.batch import batch, existing
+from foveate.cli.batch import batch
 from foveate.cli.console import say, show
 from foveate.cli.options import Cluster, Repeated, Seed, Shown, Up, Workers, views_from
 from foveate.core.errors import FoveateError, UsageError
+from foveate.core.outputs import PAGE, output_folder
 
 if TYPE_CHECKING:
     from foveate.study.study import Study
@@ -57,11 +58,12 @@ def score(
     from foveate.study.models import named_models
     from foveate.study.scoring.names import REFERENCES
 
-    chosen = named_models(model, REFERENCES)
     shown, up = views_from(views), up or "y"
-    call = "score", model, from_index, accuracy_deg, sigma_deg, seed, up, shown
+    call = "score", study, model, from_index, accuracy_deg, sigma_deg, seed, up, shown
     rehearsal.expect(rehearsal.scoring)
-    with batch(call, [study, *existing(model)], out, workers, cluster):
+    with batch(call, workers, cluster), output_folder(out, "score") as results:
+        results.require_replaceable([PAGE, "summary.csv"])
+        chosen = named_models(model, REFERENCES)
         # Meshes with gaze per vertex have a report of their own, with the same parts.
         opened = None if GazedMeshes.find(study, up) else open_study(study, cluster)
         if heat_maps and not opened:
@@ -80,21 +82,19 @@ def score(
             chosen = chosen or named_models(["deep", *["lee", "curvature"] * has_meshes])
         except FoveateError as error:
             raise FoveateError(f"{error} Or name another model, such as --model kubota.") from None
-        if heat_maps:
-            pictures.claim_folder(out)
-        study_report.claim_folder(out)
         scores = run(
             opened or study.absolute(), chosen, from_index=from_index, accuracy_deg=accuracy_deg,
             sigma_deg=sigma_deg, rng=seed, views=shown, up=up,
         )  # fmt: skip
-        page = report.write_report(scores, out)
+        report.write_report(scores, results.draft)
         if heat_maps:
-            pictures.write_heat_maps(scores, out)
+            pictures.write_heat_maps(scores, results.draft)
+        results.replace_all()
     for notice in report.left_out(scores):
         say(notice)
     for reason in scores.not_estimable if opened else ():
         say(f"Not estimable. {reason}")
-    show("\n".join([*report.verdict(scores), f"Open {page}"]))
+    show("\n".join([*report.verdict(scores), f"Open {out / PAGE}"]))
     return 1 if len(scores.failures) else 0
 
 

@@ -46,24 +46,26 @@ def simplify(
 
     from foveate.io.mesh import read_mesh
     from foveate.io.vertex_gaze import read_vertex_gaze
-    from foveate.report.simplify import claim_output, write_simplified
+    from foveate.report.simplify import page_beside, simplified_output, write_simplified
 
-    claim_output(out, [Path(path) for path in (mesh, gaze, model) if path])
-    original = read_mesh(mesh, up=up or "y")
-    rehearsal.expect(
-        *rehearsal.for_mesh(model or "deep"), rehearsal.exporting, rehearsal.simplifying
-    )
-    if gaze is not None:
-        source, attention = f"the gaze in {gaze.name}", read_vertex_gaze(gaze, original)
-    else:
-        _, (name, chosen) = chosen_models(model)
-        source, attention = f"the model {name}", chosen.predict(original).map
-    count = count or max(round(share * len(original.faces)), 1)
-    outcome = write_simplified(original, count, attention, out, title=mesh.name, source=source)
+    with simplified_output(out, [Path(path) for path in (mesh, gaze, model) if path]) as folder:
+        original = read_mesh(mesh, up=up or "y")
+        rehearsal.expect(
+            *rehearsal.for_mesh(model or "deep"), rehearsal.exporting, rehearsal.simplifying
+        )
+        if gaze is not None:
+            source, attention = f"the gaze in {gaze.name}", read_vertex_gaze(gaze, original)
+        else:
+            _, (name, chosen) = chosen_models(model)
+            source, attention = f"the model {name}", chosen.predict(original).map
+        count = count or max(round(share * len(original.faces)), 1)
+        outcome = write_simplified(
+            original, count, attention, out, folder, title=mesh.name, source=source
+        )
     for notice in [*outcome.notices, *[ASSUMED_UP] * (not up)]:
         say(notice)
     show(f"Wrote {out}: {outcome.faces:,} of {len(original.faces):,} faces, weighted by {source}.")
-    show(f"{outcome.headline} See {outcome.page}")
+    show(f"{outcome.headline} See {page_beside(out)}")
     return 0
 
 

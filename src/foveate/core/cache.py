@@ -1,4 +1,4 @@
-"""Costly arrays kept on disk between runs, keyed by content, parameters and version."""
+"""Costly arrays kept on disk between runs, keyed by content, parameters and code."""
 
 import hashlib
 import os
@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,6 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from foveate.core.files import atomic
-from foveate.core.version import __version__
 
 MAX_BYTES = 4 * 2**30
 
@@ -23,6 +23,18 @@ _enabled = ContextVar("cache enabled", default=False)
 
 def cache_folder() -> Path:
     return Path(os.environ.get("FOVEATE_CACHE") or user_cache_path("foveate"))
+
+
+@cache
+def code_digest(*layers: str) -> bytes:
+    """Of these folders' code and weights, or all. The version stays the same between commits."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for layer in layers or [""]:
+        for parent, folders, names in os.walk(package / layer):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            for name in sorted(name for name in names if name.endswith((".py", ".safetensors"))):
+                digest.update(Path(parent, name).read_bytes())
+    return digest.digest()
 
 
 @contextmanager
@@ -54,7 +66,7 @@ def remember(compute: Callable[[], np.ndarray], key: Callable[[], object]) -> np
     """`compute()`, or its stored result. `key()` lists, in plain values, all it depends on."""
     if not _enabled.get():
         return compute()
-    name = hashlib.sha256(repr((__version__, key())).encode()).hexdigest()
+    name = hashlib.sha256(repr((code_digest(), key())).encode()).hexdigest()
     path = cache_folder() / "arrays" / name
     if content := kept(path):
         with suppress(OSError):

@@ -13,7 +13,7 @@ import numpy as np
 from numba.core import caching, event, serialize
 from numba.core.runtime.nrt import rtsys
 
-from foveate.core.cache import keep, kept
+from foveate.core.cache import code_digest, keep, kept
 from foveate.core.progress import announce_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -78,10 +78,8 @@ class _CheckedFiles(caching.IndexDataCacheFile):
 @cache
 def _sources_stamp() -> bytes:
     """Kernels take in code and constants from other modules, so any change outdates them all."""
-    package = Path(__file__).parents[1]
-    sources = sorted(path for layer in _LAYERS for path in (package / layer).rglob("*.py"))
     versions = f"{numba.__version__} {sys.version}".encode()
-    return hashlib.sha256(b"".join([versions, *map(Path.read_bytes, sources)])).digest()
+    return hashlib.sha256(versions + code_digest(*_LAYERS)).digest()
 
 
 class _Announcer(event.Listener):

@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -18,6 +19,7 @@ from foveate.core.threads import THREADS_VARIABLE, one_matrix_thread
 
 Work = Callable[[Any], Any]
 _CONNECT_TIMEOUT_S = 10
+_MOST_PROCESSES_ON_WINDOWS = 61
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 _installed: list[Work] = []
@@ -56,6 +58,7 @@ def processes(work: Work, size: int) -> Iterator[Crew]:
 
     import cloudpickle
 
+    size = min(size, _MOST_PROCESSES_ON_WINDOWS) if sys.platform == "win32" else size
     pool = ProcessPoolExecutor(size, get_context("spawn"), _install, (cloudpickle.dumps(work),))
     try:
         yield Crew(pool, (_run_installed,), size, (BrokenProcessPool,))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -13,18 +13,36 @@ Point = tuple[float, float]
 Origin = Point | tuple[Floats, Floats] | Floats
 """An x and a y: of one point, or as arrays."""
 Box = tuple[float, float, float, float]
-Placement = Literal["centred", "fitted", "stretched"] | Box
+Fitting = Literal["centred", "fitted", "stretched", "scrolled"]
+Placement = Fitting | Box
+PLACEMENTS = '"centred", "fitted", "stretched", "scrolled" or [left, top, width, height]'
 
 # Taller than this many widths, a picture is scrolled; phone screenshots reach 2.3.
 PAGE_ASPECT = 2.5
 # Narrower than this, a long picture is a strip seen whole, not a page.
 PAGE_MIN_WIDTH_PX = 320
+# From a phone held close to the back of a cinema.
+_DISTANCES_CM = 10, 3000
+# Of a screen's longer side. Beyond these, one length is nearly always in another unit.
+_SCREEN_SPANS_DEG = 6, 140
+# A 4:3 mode that is stretched over a 21:9 panel reaches 1.75.
+_MOST_PIXEL_ASPECT = 1.8
 
 
 def _require_positive(**quantities: float) -> None:
     for name, value in quantities.items():
         if not (math.isfinite(value) and value > 0):
             raise UsageError(f"{name} must be a number above 0, not {value}.")
+
+
+def require_possible_scale(size: tuple[int, int], px_per_deg: float) -> None:
+    _require_positive(px_per_deg=px_per_deg)
+    if min(size) / px_per_deg > 180:
+        raise UsageError(
+            f"At px_per_deg = {px_per_deg:g}, {min(size)} pixels would span "
+            f"{min(size) / px_per_deg:,.0f}°, more than anyone sees. Give the pixels in one "
+            "degree, usually 20 to 60."
+        )
 
 
 def is_page(width: int, height: int) -> bool:
@@ -49,7 +67,7 @@ class Viewing:
     def flat(cls, width: int, height: int, px_per_deg: float) -> "Viewing":
         """A viewing known only by its scale."""
         _require_positive(px_per_deg=px_per_deg)
-        shown = DESKTOP.place(width, height)
+        shown = DESKTOP.browse(width, height)
         return replace(shown, px_per_deg_xy=(px_per_deg, px_per_deg), ahead=None)
 
     @property
@@ -78,7 +96,8 @@ class Display:
     """A flat screen that faces the eye, and how stimuli are put on it.
 
     `placement` is "fitted" (as large as fits, undistorted), "centred" (pixel for pixel),
-    "stretched" (filling the screen), or a box (left, top, width, height) in screen pixels.
+    "stretched" (filling the screen), "scrolled" (from its top, and no wider than the screen), or a
+    box (left, top, width, height) in screen pixels.
     """
 
     width_px: int
@@ -91,12 +110,32 @@ class Display:
     def __post_init__(self) -> None:
         _require_positive(**{k: v for k, v in vars(self).items() if k != "placement"})
         if isinstance(self.placement, str):
-            if self.placement not in ("centred", "fitted", "stretched"):
-                raise UsageError(
-                    f"placement is centred, fitted, stretched or a box, not {self.placement!r}."
-                )
+            if self.placement not in get_args(Fitting):
+                raise UsageError(f"placement is {PLACEMENTS}, not {self.placement!r}.")
         else:
             _require_positive(width=self.placement[2], height=self.placement[3])
+        if fault := self._impossibility():
+            raise UsageError(
+                f"{fault}. Check that width_cm, height_cm and distance_cm are all in centimetres, "
+                "or give px_per_deg in their place."
+            )
+
+    def _impossibility(self) -> str | None:
+        side_cm, distance_cm = max(self.width_cm, self.height_cm), self.distance_cm
+        span_deg = 2 * math.degrees(math.atan(side_cm / 2 / distance_cm))
+        is_near = distance_cm < _DISTANCES_CM[0] or span_deg > _SCREEN_SPANS_DEG[1]
+        if is_near or distance_cm > _DISTANCES_CM[1] or span_deg < _SCREEN_SPANS_DEG[0]:
+            return (
+                f"A viewer {distance_cm:g} cm from a screen of {side_cm:g} cm is too "
+                f"{'near' if is_near else 'far'}: it would span {span_deg:.0f}°"
+            )
+        aspect = self.width_cm / self.width_px / (self.height_cm / self.height_px)
+        if max(aspect, 1 / aspect) > _MOST_PIXEL_ASPECT:
+            return (
+                f"No screen of {self.width_px}×{self.height_px} pixels measures "
+                f"{self.width_cm:g}×{self.height_cm:g} cm"
+            )
+        return None
 
     @classmethod
     def preset(cls, name: str) -> "Display":
@@ -123,10 +162,17 @@ class Display:
             cm_per_deg * self.height_px / self.height_cm / zoom_y,
         )
         centre = ((self.width_px / 2 - left) / zoom_x, (self.height_px / 2 - top) / zoom_y)
-        if placement == "fitted" and is_page(width, height):
+        if placement == "scrolled" and shown_height > self.height_px:
             # Scrolling brings every part straight ahead in turn.
             return Viewing(scale, None, centre, self.height_px / zoom_y)
         return Viewing(scale, centre, centre)
+
+    def browse(self, width: int, height: int) -> Viewing:
+        """For a prediction, where nobody has seen the picture yet: a long page is scrolled."""
+        is_long = is_page(width, height) and height * min(1, self.width_px / width) > self.height_px
+        return self.place(
+            width, height, "scrolled" if is_long and self.placement == "fitted" else None
+        )
 
     @property
     def screen(self) -> str:
@@ -144,8 +190,8 @@ def stimulus_box(size: tuple[int, int], screen: tuple[int, int], placement: Plac
     (width, height), (screen_width, screen_height) = size, screen
     if placement == "stretched":
         return 0, 0, screen_width, screen_height
-    if placement == "fitted" and is_page(width, height):
-        zoom = max(min(1, screen_width / width), screen_height / height)
+    if placement == "scrolled":
+        zoom = min(1, screen_width / width)
         return (screen_width - width * zoom) / 2, 0, width * zoom, height * zoom
     zoom = min(screen_width / width, screen_height / height) if placement == "fitted" else 1
     shown_width, shown_height = width * zoom, height * zoom

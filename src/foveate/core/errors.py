@@ -33,5 +33,11 @@ def explain(error: Exception, about: str | PathLike[str] | None = None) -> str:
         return "there was not enough memory. Close other programs, or try --workers 1."
     if isinstance(error, OSError) and error.strerror:
         where = "its results cannot be written" if about else error.filename or "Writing failed"
+        if isinstance(error, PermissionError):
+            # Windows says so of a file that Excel has open.
+            return (
+                f"{error.filename or where}: {error.strerror.rstrip('.')}. If it is open in "
+                "another program, such as Excel, close it. Otherwise check the permissions."
+            )
         return f"{where}: {error.strerror}. Check the disk and the folder's permissions."
     return f"an unexpected fault ({type(error).__name__}: {error}). Please report it."

@@ -26,7 +26,7 @@ class Image:
 
     def __init__(self, pixels: ArrayLike, viewing: Viewing | None = None) -> None:
         self.pixels: Pixels = _as_rgb(_as_bytes(np.asarray(pixels)))
-        self.viewing = viewing or DESKTOP.place(self.width, self.height)
+        self.viewing = viewing or DESKTOP.browse(self.width, self.height)
 
     @property
     def width(self) -> int:
@@ -51,7 +51,7 @@ class Image:
             raise UsageError("Give px_per_deg or a display, not both.")
         if px_per_deg is not None:
             return self.with_viewing(Viewing.flat(self.width, self.height, px_per_deg))
-        return self.with_viewing(display.place(self.width, self.height)) if display else self
+        return self.with_viewing(display.browse(self.width, self.height)) if display else self
 
     def with_viewing(self, viewing: Viewing) -> Self:
         other = copy.copy(self)

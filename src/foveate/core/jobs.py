@@ -15,6 +15,7 @@ from foveate.core import crews
 from foveate.core.cache import is_caching, with_cache
 from foveate.core.errors import FoveateError
 from foveate.core.progress import tracked
+from foveate.core.reads import Reads, are_unchanged, noting_reads, reads_so_far
 from foveate.core.threads import cores
 
 if TYPE_CHECKING:
@@ -52,7 +53,8 @@ def running(setting: Setting) -> Iterator[None]:
     """Jobs in this block run so. If it ends well, its journal is no longer needed."""
     token = _setting.set(setting)
     try:
-        yield
+        with noting_reads():
+            yield
     finally:
         _setting.reset(token)
     if setting.journal:
@@ -76,10 +78,16 @@ def run_jobs(
     """
     setting = _setting.get() or Setting()
     work = partial(with_cache, work) if is_caching() else work
-    run = partial(_run, work, setting, workers or setting.workers or cores(), lost or _give_up)
+    size, lost = workers or setting.workers or cores(), lost or _give_up
     if setting.journal is None:
-        return tracked(run(items), task, len(items))
+        return tracked(_run(work, setting, size, lost, items), task, len(items))
+    run = partial(_run, partial(_with_reads, work), setting, size, partial(_with_reads, lost))
     return tracked(_resume(task, run, items, setting.journal, kind, is_done), task, len(items))
+
+
+def _with_reads(work: crews.Work, item: object) -> tuple[Any, Reads]:
+    with noting_reads() as reads:
+        return work(item), reads
 
 
 def _give_up(item: object) -> Any:
@@ -88,15 +96,16 @@ def _give_up(item: object) -> Any:
 
 def _resume(
     task: str,
-    run: Callable[[Sequence[Item]], Generator[Result, None, None]],
+    run: Callable[[Sequence[Item]], Generator[tuple[Result, Reads], None, None]],
     items: Sequence[Item],
     journal: "Journal",
     kind: Any,
     is_done: Callable[[Result], bool],
 ) -> Iterator[Result]:
-    keys = journal.keys(task, len(items))
+    keys, kind = journal.keys(task, len(items)), tuple[kind, Reads]
     # Results are loaded again when their turn comes, so that they need not all fit in memory.
-    kept = [(found := journal.load(key, kind)) is not None and is_done(found) for key in keys]
+    saved = (journal.load(key, kind) for key in keys)
+    kept = [found is not None and is_done(found[0]) and are_unchanged(found[1]) for found in saved]
     if any(kept):
         logging.getLogger("foveate").info(
             f"{task}: resuming, with {sum(kept)} of {len(kept)} done."
@@ -105,11 +114,14 @@ def _resume(
         run([item for item, known in zip(items, kept, strict=True) if not known])
     ) as fresh:
         for key, item, known in zip(keys, items, kept, strict=True):
-            result = journal.load(key, kind) if known else next(fresh)
-            if result is None:
-                (result,) = run([item])
+            found = journal.load(key, kind) if known else next(fresh)
+            if found is None:
+                (found,) = run([item])
+            result, reads = found
             if not known and is_done(result):
-                journal.save(key, result)
+                journal.save(key, found)
+            # Later passes build on this result, and so on what it was made from.
+            reads_so_far().update(reads)
             yield result
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -12,19 +11,18 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from foveate.core.cache import array_bytes, array_from, cache_folder, keep, kept
-from foveate.core.version import __version__
+from foveate.core.cache import array_bytes, array_from, cache_folder, code_digest, keep, kept
+from foveate.core.reads import reads_so_far, stamp
 
 KEPT_RUNS = 5
 _ARRAY, _PATH, _FRAME = 1, 2, 3
 
 
 class Journal:
-    """Belongs to one call on one state of its input files."""
+    """Belongs to one call of this code, in one working folder."""
 
-    def __init__(self, call: object, inputs: Iterable[Path]) -> None:
-        stamps = [(path, stamp(path)) for path in inputs]
-        name = hashlib.sha256(ascii((__version__, Path.cwd(), call, stamps)).encode()).hexdigest()
+    def __init__(self, call: object) -> None:
+        name = hashlib.sha256(ascii((code_digest(), Path.cwd(), call)).encode()).hexdigest()
         self._folder = cache_folder() / "unfinished" / name
         self._passes: Counter[str] = Counter()
         with suppress(OSError):
@@ -33,9 +31,10 @@ class Journal:
                 shutil.rmtree(abandoned, ignore_errors=True)
 
     def keys(self, task: str, items: int) -> list[str]:
-        """Names for the results of the run's next pass of this task."""
+        """Names for the results of the run's next pass of this task, after all that it has read."""
         self._passes[task] += 1
-        return [f"{task} {self._passes[task]} {n}" for n in range(items)]
+        state = hashlib.sha256(ascii((items, sorted(reads_so_far().items()))).encode()).hexdigest()
+        return [f"{task} {self._passes[task]} {state[:24]} {n}" for n in range(items)]
 
     def load(self, key: str, kind: Any) -> Any:
         """The result, or None if it is missing or damaged."""
@@ -53,15 +52,6 @@ class Journal:
     def close(self) -> None:
         """The run is complete."""
         shutil.rmtree(self._folder, ignore_errors=True)
-
-
-def stamp(path: Path) -> tuple[int, ...]:
-    """Changes whenever the file does."""
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_mtime_ns, status.st_size
 
 
 def _pack(value: Any) -> object:

@@ -1,5 +1,6 @@
 """What a model says about a stimulus."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Protocol
@@ -29,7 +30,7 @@ def usual_durations(path: Floats, rng: np.random.Generator) -> Floats:
 class Prediction:
     """Where people look on one stimulus.
 
-    `values` is a non-negative map: of any working size for an image, per vertex for a mesh.
+    `values` is a map: of any working size for an image, per vertex for a mesh. See `as_map`.
     `next_fixation` is for models that use the current gaze, and `typical_next` is a bolder one to
     sample from. `is_density` says that the maps are probabilities as they stand, so that scoring
     need not calibrate them.
@@ -48,14 +49,11 @@ class Prediction:
         durations: Durations = usual_durations,
         is_density: bool = False,
     ) -> None:
-        self.values: Floats = np.asarray(values, np.float32)
-        if not self.values.size or not 0 <= self.values.min() <= self.values.max() < np.inf:
-            raise FoveateError("A prediction's values must be finite and not negative.")
+        self.values, self.is_density = as_map(values, is_density)
         self.stimulus = stimulus or Image(np.zeros(self.values.shape, np.uint8))
         self.next_fixation = next_fixation
         self.typical_next = typical_next
         self.durations = durations
-        self.is_density = is_density
 
     @cached_property
     def map(self) -> Floats:
@@ -125,6 +123,23 @@ class Prediction:
 
 class Model(Protocol):
     def predict(self, stimulus: Stimulus, /) -> Prediction: ...
+
+
+def as_map(values: ArrayLike, is_density: bool = False) -> tuple[Floats, bool]:
+    """Values that are not negative, and whether they are a density.
+
+    The logarithm of a density is undone. Other negative values, such as z-scores, are raised.
+    """
+    found = np.asarray(values, np.float32)
+    if not found.size or not -np.inf < (low := found.min()) <= found.max() < np.inf:
+        raise FoveateError("A prediction's values must be finite numbers.")
+    if low >= 0:
+        return found, is_density
+    if found.max() < 0 and math.isclose((density := np.exp(found)).sum(), 1, abs_tol=1e-3):
+        return density, True
+    if is_density:
+        raise FoveateError("A density cannot be negative. Leave out is_density=True.")
+    return found - low, False
 
 
 def as_points(history: ArrayLike, sizes: tuple[int, ...]) -> Floats:

@@ -1,5 +1,6 @@
 """What an eye tracker recorded, in one shape for every tracker."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -7,7 +8,7 @@ from typing import Any, Literal
 import polars as pl
 
 from foveate.core.display import Display, Placement
-from foveate.core.errors import InputError
+from foveate.core.errors import InputError, UsageError
 from foveate.core.viewers import Viewers
 
 Frame = Literal[
@@ -71,7 +72,9 @@ class Screen:
     @property
     def display(self) -> Display | None:
         if self.size_px and self.size_cm and self.distance_cm:
-            return Display(*self.size_px, *self.size_cm, self.distance_cm)
+            # Trackers fill these in with whatever was last typed into them.
+            with suppress(UsageError):
+                return Display(*self.size_px, *self.size_cm, self.distance_cm)
         return None
 
     @property

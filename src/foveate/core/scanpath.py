@@ -9,6 +9,7 @@ import numpy as np
 from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.display import Point, Viewing
 from foveate.core.image import Image
+from foveate.core.training_set import TrainingSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,3 +60,6 @@ class Observations(Protocol):
     def viewing(self, name: str) -> Viewing: ...
 
     def scanpaths(self, name: str) -> Sequence[Scanpath]: ...
+
+    @property
+    def training_set(self) -> TrainingSet: ...

@@ -1,52 +1,36 @@
-"""Finding the files in a folder, and the one that a typed name means."""
+"""Finding the files in a folder, or that a pattern means."""
 
+import glob
 import os
-import unicodedata
-from collections import defaultdict
 from collections.abc import Collection, Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from foveate.core.errors import InputError
-from foveate.io.image import IMAGE_SUFFIXES
+from foveate.core.outputs import HIDDEN, results_in
+from foveate.core.reads import note_read
 
 
-def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Files with these suffixes at any depth, by name, without hidden files and system litter."""
-    found = []
+def files_under(
+    folder: Path, suffixes: Collection[str], *, with_results: bool = False
+) -> list[Path]:
+    """Files with these suffixes at any depth, by name.
+
+    Hidden files and system litter are left out, and so are foveate's own results unless asked for.
+    """
+    found, results = [], set[Path]()
     for parent, folders, names in os.walk(folder):
+        if HIDDEN in folders and not with_results:
+            results.update(results_in(Path(parent)))
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes]
-    return sorted(found)
+        found += [path for path in paths if path.suffix.lower() in suffixes and path not in results]
+    return sorted(map(note_read, found))
 
 
-class Names:
-    """Finds the file that a name in a table means, whatever its case, folder or suffix."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._exact = set(names)
-        self._loose: dict[tuple[int, str], list[str]] = defaultdict(list)
-        for name in sorted(self._exact):
-            for key in self._keys(name):
-                self._loose[key].append(name)
-
-    def find(self, typed: str, source: Path) -> str | None:
-        if typed in self._exact:
-            return typed
-        keys = self._keys(typed)
-        # The name may lack its suffix, in which case a dot in it starts none.
-        for key in *keys[:2], (2, keys[1][1]), keys[2]:
-            match self._loose.get(key):
-                case [only]:
-                    return only
-                case [first, second, *_]:
-                    raise InputError(
-                        source, f"{typed!r} could be {first} or {second}. Give the whole name."
-                    )
-        return None
-
-    @staticmethod
-    def _keys(name: str) -> list[tuple[int, str]]:
-        path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())
-        stem = path.stem if path.suffix in (*IMAGE_SUFFIXES, ".npy") else path.name
-        return list(enumerate([str(path), path.name, stem]))
+def expanded(paths: Iterable[Path]) -> list[Path]:
+    """Windows leaves patterns such as *.jpg to the program. One that matches nothing is kept."""
+    found = []
+    for path in paths:
+        is_pattern = bool({"*", "?"} & set(str(path))) and not os.path.lexists(path)
+        pattern = str(path).replace("[", "[[]")
+        found += (is_pattern and sorted(map(Path, glob.glob(pattern)))) or [path]  # noqa: PTH207
+    return found

@@ -15,6 +15,7 @@ from foveate.core.errors import FoveateError, InputError
 from foveate.core.files import write_bytes
 from foveate.core.image import Image
 from foveate.core.limits import MAX_PIXELS
+from foveate.core.reads import note_read
 
 IMAGE_SUFFIXES = (
     ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif",
@@ -62,7 +63,10 @@ def read_size(path: Path) -> tuple[int, int]:
 def _opened(path: Path) -> Iterator[PIL.Image.Image]:
     too_large = f"it has over {MAX_PIXELS // 10**6} megapixels. Reduce it in an image editor."
     try:
-        with path.open("rb") as file, PIL.Image.open(file, formats=_formats(path)) as picture:
+        with (
+            note_read(path).open("rb") as file,
+            PIL.Image.open(file, formats=_formats(path)) as picture,
+        ):
             if picture.width * picture.height > MAX_PIXELS:
                 raise InputError(path, too_large)
             yield picture

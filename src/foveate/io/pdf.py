@@ -11,6 +11,7 @@ import numpy as np
 
 from foveate.core.errors import InputError
 from foveate.core.image import Image
+from foveate.core.reads import note_read
 
 PDF_SUFFIX = ".pdf"
 # A page has no pixels of its own. This many fill a large screen, whatever its shape.
@@ -65,7 +66,11 @@ def _opened(path: Path) -> Iterator[Any]:
     import pypdfium2
 
     try:
-        with _pdfium, path.open("rb") as file, closing(pypdfium2.PdfDocument(file)) as document:
+        with (
+            _pdfium,
+            note_read(path).open("rb") as file,
+            closing(pypdfium2.PdfDocument(file)) as document,
+        ):
             document.init_forms()
             yield document
     except pypdfium2.PdfiumError as error:

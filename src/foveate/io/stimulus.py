@@ -5,6 +5,7 @@ from pathlib import Path
 
 from foveate.core.errors import InputError
 from foveate.core.prediction import Stimulus
+from foveate.core.reads import note_read
 from foveate.io.image import IMAGE_SUFFIXES, read_image
 from foveate.io.mesh import MESH_SUFFIXES, read_mesh
 from foveate.io.pdf import PDF_SUFFIX, read_page, split_page
@@ -21,7 +22,7 @@ def read(path: str | PathLike[str], *, up: str = "y") -> Stimulus:
     try:
         if path.is_dir():
             raise InputError(path, "this is a folder. Name a picture or a mesh in it.")
-        with path.open("rb") as file:
+        with note_read(path).open("rb") as file:
             if not file.read(1):
                 raise InputError(path, "the file is empty. Copy or export it again.")
     except FileNotFoundError:

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
+from typing import Literal
 
 import polars as pl
 
@@ -21,7 +23,10 @@ from foveate.io.text import FilePath, read_text
 
 MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none")
 
+DecimalMark = Literal[".", ","]
+
 _NO_COLUMNS: Columns = MappingProxyType({})
+_OTHER_MARK = {".": ",", ",": "."}
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[{decimal}]\d*)?$"
 # The mark is followed by other than three digits, or preceded by what cannot be a first group.
 _DECIMAL = (
@@ -43,6 +48,10 @@ class Table:
     others: tuple[str, ...]
     """The columns that were not asked for, kept under their own headers."""
     separator: str
+    decimal_mark: DecimalMark | None = None
+    """As the user states it, for where the numbers themselves do not tell."""
+    settling: str = ""
+    """How the user could state it, as the end of a sentence."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -62,11 +71,11 @@ class Table:
         """
         text = self.cells[name]
         values = text.cast(pl.Float64, strict=False)
-        if values.null_count() > text.null_count() or self._may_group_with_points(text):
+        if values.null_count() > text.null_count() or self._may_group(text, "."):
             text = text.set(text.str.to_lowercase().is_in(MISSING), None)
             text = text.str.replace_all("−", "-", literal=True)
             text = text.str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
-            text = self._with_decimal_points(name, text, in_doubt_decimal or self.separator == ";")
+            text = self._with_decimal_points(name, text, in_doubt_decimal)
             values = text.cast(pl.Float64, strict=False)
         wrong = (values.is_null() & text.is_not_null()) | values.is_infinite()
         self.refuse(name, wrong, "is not a number. Correct it, or leave the cell empty.")
@@ -82,15 +91,16 @@ class Table:
 
     def where(self, keep: pl.Series) -> "Table":
         """Only these rows."""
-        cells, lines = self.cells.filter(keep), self.lines.filter(keep)
-        return Table(self.path, cells, lines, self.headers, self.others, self.separator)
+        return replace(self, cells=self.cells.filter(keep), lines=self.lines.filter(keep))
 
-    def _may_group_with_points(self, text: pl.Series) -> bool:
-        pointed = text.filter(text.str.contains(".", literal=True))
+    def _may_group(self, text: pl.Series, mark: str) -> bool:
+        """Whether every cell with this mark could be using it between thousands."""
+        marked = text.filter(text.str.contains(mark, literal=True))
+        grouped = _GROUPED.format(mark=mark, decimal=_OTHER_MARK[mark])
         return (
-            0 < len(pointed) < text.count()
-            and pointed.str.contains(_GROUPED.format(mark=".", decimal=",")).all()
-            and self._decimal_marks == {","}
+            len(marked) > 0
+            and marked.head(100).str.contains(grouped).all()
+            and marked.str.contains(grouped).all()
         )
 
     @cached_property
@@ -99,24 +109,49 @@ class Table:
 
     def _with_decimal_points(self, name: str, text: pl.Series, in_doubt_decimal: bool) -> pl.Series:
         has_comma = text.str.contains(",", literal=True)
-        if not has_comma.any() and not self._may_group_with_points(text):
+        if not (has_comma.any() or self._may_group(text, ".")):
             return text
         marks = _decimal_marks(text) or self._decimal_marks
-        if not marks and in_doubt_decimal:
-            marks = {","}
-        is_number = text.str.contains(r"^[+-]?[\d.,]+(?:[eE][+-]?\d+)?$")
+        # A file that commas separate, as foveate's own are, has none in bare numbers.
+        is_stated = (
+            len(marks) != 1 and self.decimal_mark and (self.separator != "," or has_comma.any())
+        )
+        marks = {str(self.decimal_mark)} if is_stated else marks
         if len(marks) != 1:
-            self.refuse(
-                name,
-                has_comma & is_number & text.str.contains(_GROUPED.format(mark=",", decimal=".")),
-                "may have a decimal comma or a thousands separator. "
-                "Save the numbers with decimal points and no thousands separators.",
-            )
+            mark = "," if has_comma.any() else "."
+            is_grouped = text.str.contains(_GROUPED.format(mark=mark, decimal=_OTHER_MARK[mark]))
+            is_usual = mark == "." or (self.separator == ";" and not marks)
+            if not (in_doubt_decimal and not marks) and (
+                not is_usual or _continues(text, is_grouped, mark)
+            ):
+                self.refuse(
+                    name,
+                    is_grouped,
+                    f"may have a decimal {'comma' if mark == ',' else 'point'} or a thousands "
+                    "separator. Save the numbers with decimal points and no thousands "
+                    f"separators{self.settling}.",
+                )
             return text.str.replace(",", ".", literal=True)
-        decimal, mark = (",", ".") if marks == {","} else (".", ",")
+        (decimal,) = marks
+        mark = _OTHER_MARK[decimal]
         grouped = text.str.contains(_GROUPED.format(mark=mark, decimal=decimal)).fill_null(False)
+        is_whole_column = grouped.sum() == text.count() and not has_comma.any()
+        if is_whole_column and not is_stated:
+            # Some exports write times with points beside positions with commas.
+            return text
         text = text.str.replace_all(mark, "", literal=True).zip_with(grouped, text)
         return text.str.replace(",", ".", literal=True)
+
+
+def _continues(text: pl.Series, is_grouped: pl.Series, mark: str) -> bool:
+    """Whether 1.204 is nearer to the column's whole numbers as 1204, as it is beside 651."""
+    whole = text.filter(~is_grouped).cast(pl.Float64, strict=False).abs()
+    marked = text.filter(is_grouped).str.replace_all(mark, "", literal=True)
+    usual = whole.filter(whole > 1).median()
+    large = marked.cast(pl.Float64, strict=False).abs().median()
+    if not (isinstance(usual, float) and isinstance(large, float)):
+        return False
+    return large / usual < math.sqrt(1000)
 
 
 def _decimal_marks(text: pl.Series) -> set[str]:

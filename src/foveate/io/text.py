@@ -11,6 +11,7 @@ from charset_normalizer import from_bytes
 
 from foveate.core.errors import InputError
 from foveate.core.limits import MAX_INFLATION, MAX_TEXT_BYTES
+from foveate.core.reads import note_read
 
 FilePath = str | PathLike[str]
 
@@ -33,7 +34,7 @@ class Blocks:
 
     def __iter__(self) -> Iterator[bytes]:
         try:
-            if Path(self.path).stat().st_size > MAX_TEXT_BYTES:
+            if note_read(Path(self.path)).stat().st_size > MAX_TEXT_BYTES:
                 raise InputError(self.path, _TOO_LARGE)
             with Path(self.path).open("rb") as file:
                 source = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file

@@ -8,6 +8,7 @@ import numpy as np
 from foveate.core.arrays import Floats
 from foveate.core.errors import InputError
 from foveate.core.mesh import Mesh
+from foveate.core.reads import note_read
 
 SMOOTHING = 0.02
 """The Gaussian's sigma, as a share of the diagonal."""
@@ -44,7 +45,7 @@ def read_vertex_gaze(path: str | PathLike[str], mesh: Mesh, *, smoothed: bool = 
 
 def _values(path: Path, count: int) -> Floats:
     try:
-        stored = np.lib.format.open_memmap(path, mode="r").squeeze()
+        stored = np.lib.format.open_memmap(note_read(path), mode="r").squeeze()
     except OSError as error:
         raise InputError(path, f"the file cannot be opened ({error.strerror}).") from None
     except (ValueError, EOFError):

@@ -1,5 +1,6 @@
-"""The tests of Kim et al. (2010): two-way analysis of variance, and the paired t-test."""
+"""The tests of Kim et al. (2010): two-way analyses of variance, and the paired t-test."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,45 @@ def two_way_anova(values: Floats, first: ArrayLike, second: ArrayLike) -> list[E
         testable = df and residual_df and within > 1e-12 * (values**2).sum()
         f = squares / df / (within / residual_df) if testable else np.nan
         effects.append(Effect(df, residual_df, float(f), float(fdtrc(df, residual_df, f))))
+    return effects
+
+
+def repeated_measures_anova(
+    values: Floats, viewer: ArrayLike, first: ArrayLike, second: ArrayLike
+) -> list[Effect]:
+    """The same effects with viewers as the unit. p has Greenhouse and Geisser's correction.
+
+    A viewer's missing cells are filled from the cell's mean and the viewer's, at a cost in degrees
+    of freedom. F is NaN if over a fifth are missing, or a whole cell is.
+    """
+    codes = [np.unique(np.asarray(ids), return_inverse=True)[1] for ids in (viewer, first, second)]
+    shape = tuple(int(each.max()) + 1 for each in codes)
+    places = np.ravel_multi_index(codes, shape)
+    counts, sums = (np.bincount(places, w, math.prod(shape)).reshape(shape) for w in (None, values))
+    is_known = counts > 0
+    is_whole = is_known.mean() >= 0.8 and is_known.any(axis=0).all()
+    means = np.where(is_known, sums / counts.clip(1), values.mean())
+    for _ in range(0 if is_known.all() else 50):
+        additive = means.mean(axis=0) + means.mean(axis=(1, 2), keepdims=True) - means.mean()
+        means = np.where(is_known, means, additive)
+    means -= means.mean(axis=(1, 2), keepdims=True)
+    rows, columns = means.mean(axis=2, keepdims=True), means.mean(axis=1, keepdims=True)
+    effects = []
+    dfs = shape[1] - 1, shape[2] - 1, (shape[1] - 1) * (shape[2] - 1)
+    for own, df in zip((rows, columns, means - rows - columns), dfs, strict=True):
+        effect = own.reshape(shape[0], -1).mean(axis=0)
+        residuals = own.reshape(shape[0], -1) - effect
+        products, residual_df = (
+            residuals @ residuals.T,
+            round(df * (shape[0] - 1) * is_known.mean()),
+        )
+        if not (is_whole and residual_df and np.trace(products) > 1e-12 * (values**2).sum()):
+            effects.append(Effect(df, residual_df, np.nan, np.nan))
+            continue
+        f = shape[0] * (effect @ effect) / df / (np.trace(products) / residual_df)
+        sphericity = np.trace(products) ** 2 / (df * (products**2).sum())
+        p = fdtrc(sphericity * df, sphericity * residual_df, f)
+        effects.append(Effect(df, residual_df, float(f), float(p)))
     return effects
 
 

@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -10,7 +9,10 @@ from foveate.core.arrays import Floats, Ints
 from foveate.core.display import Viewing
 from foveate.core.grid import Shape, cells_at
 
+MEASURES = ("cc", "similarity", "kl")
 _EPSILON = np.float32(2.2204e-16)
+_FLAT = 1e-4
+"""A map that varies by less than this share of its mean holds only rounding."""
 
 
 def gaussians(
@@ -51,23 +53,22 @@ def fixation_density(
     return np.asarray((down.T / np.float32(len(points))) @ across)
 
 
-def cc(predicted: Floats, human: Floats) -> float:
-    """Pearson's correlation; 0 for a flat map."""
-    a, b = (values.ravel() - np.float32(1 / values.size) for values in (predicted, human))
-    lengths = cv2.norm(a) * cv2.norm(b)
-    return float(a @ b) / lengths if lengths else 0.0
+def compare(predicted: Floats, human: Floats, areas: Floats | None = None) -> Floats:
+    """MEASURES along a new last axis. The last two axes are the map's, and the others broadcast.
 
-
-def similarity(predicted: Floats, human: Floats) -> float:
-    """The mass that the two share."""
-    return float(np.minimum(predicted, human).sum())
-
-
-def kl(predicted: Floats, human: Floats) -> float:
-    """The Kullback-Leibler divergence in nats: what is lost by using the prediction."""
-    terms = predicted + _EPSILON
-    np.divide(human, terms, out=terms)
+    `areas` are those of the cells, where they differ. A flat map has a correlation of 0, and the
+    divergence is in nats: what is lost by using the prediction.
+    """
+    predicted, human = (maps.reshape(*maps.shape[:-2], -1) for maps in (predicted, human))
+    terms = human / (predicted + _EPSILON)
     terms += _EPSILON
-    np.log(terms, out=terms)
-    terms *= human
-    return float(terms.sum())
+    kl = np.vecdot(np.log(terms, out=terms), human)
+    similarity = np.minimum(predicted, human, out=terms).sum(axis=-1)
+    even = np.float32(1 / human.shape[-1]) if areas is None else areas.ravel() / areas.sum()
+    a, b = predicted - even, human - even
+    if areas is not None:
+        a, b = (each * np.sqrt(even.mean() / even) for each in (a, b))
+    spreads = np.vecdot(a, a), np.vecdot(b, b)
+    is_flat = np.minimum(*spreads) * human.shape[-1] < _FLAT**2
+    cc = np.vecdot(a, b) / np.where(is_flat, np.inf, np.sqrt(spreads[0]) * np.sqrt(spreads[1]))
+    return np.stack([cc, similarity, kl], axis=-1, dtype=float)

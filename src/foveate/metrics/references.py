@@ -51,6 +51,10 @@ class Gaze:
     def grid(self) -> Shape:
         return degree_grid(self.shape, self.viewing.px_per_deg)
 
+    @cached_property
+    def rows_of_viewers(self) -> list[Ints]:
+        return [np.flatnonzero(self.viewer == number) for number in np.unique(self.viewer)]
+
     def thinned(self) -> Ints:
         """Enough of the fixations to choose a setting by."""
         return evenly(len(self.points), _MAX_CHOOSING_FIXATIONS)
@@ -111,9 +115,7 @@ class OtherViewers:
 
     def each_left_out(self, gaze: Gaze) -> Iterator[tuple[Ints, Floats]]:
         """Each viewer's rows, and the density of everyone else."""
-        viewer = gaze.viewer
-        groups = [np.flatnonzero(viewer == number) for number in np.unique(viewer)]
-        if len(groups) > 1:
+        if len(groups := gaze.rows_of_viewers) > 1:
             yield from zip(groups, self.without(gaze, groups), strict=True)
 
     def without(self, gaze: Gaze, groups: Sequence[Ints]) -> Iterator[Floats]:

@@ -1,8 +1,10 @@
 """What the built-in models share: the viewing options, and moving between images and meshes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from os import PathLike
 from threading import Lock
+from typing import Self
 from weakref import WeakKeyDictionary
 
 from foveate.core.arrays import Floats
@@ -14,13 +16,35 @@ from foveate.core.mesh import Mesh
 from foveate.core.prediction import Prediction, Stimulus
 from foveate.core.scanpath import Observations
 from foveate.core.tours import Views
+from foveate.core.training_set import History
 from foveate.core.view import View
+from foveate.core.words import joined
 
 _projected: WeakKeyDictionary[Mesh, tuple[Lock, dict[str, Floats]]] = WeakKeyDictionary()
 
 
 class BuiltIn(ABC):
     name: str
+    method: str
+    """What the model is, as a report's methods put it."""
+    fitted_on: History = ()
+
+    @property
+    def description(self) -> str:
+        if self.fitted_on is None:
+            return f"{self.method}, fitted on a study that its file does not name"
+        sets = joined(self.fitted_on)
+        return f"{self.method}, fitted on {sets}" if sets else self.method
+
+    def was_fitted_on(self, image: Image) -> bool | None:
+        """None if the model cannot tell."""
+        if self.fitted_on is None:
+            return None
+        return any(each.holds(image) for each in self.fitted_on)
+
+    def for_stimuli(self, names: Sequence[str]) -> Self:
+        """The model, made ready for a study with these stimuli."""
+        return self
 
     def predict(
         self,
@@ -63,7 +87,7 @@ class BuiltIn(ABC):
     def prepare(self) -> None:  # noqa: B027
         """Fetch whatever the model needs, so that a batch fails once and early if it cannot."""
 
-    def fit(self, study: Observations) -> "BuiltIn":
+    def fit(self, study: Observations, *, rng: int = 0) -> "BuiltIn":
         """A new model, learnt from a study."""
         raise UsageError(f"{self.name} has no weights to fit. Fit kubota or deep.")
 

@@ -14,6 +14,7 @@ class Uniform(BuiltIn):
     """Chance: everywhere alike."""
 
     name = "uniform"
+    method = "an even map, which is chance"
 
     def on_image(self, image: Image) -> Prediction:
         return Prediction([[1]], image, is_density=True)
@@ -26,6 +27,7 @@ class Centre(ImageModel):
     """A Gaussian on the picture's centre, with a sigma of a quarter of each side."""
 
     name = "centre"
+    method = "a Gaussian on the centre, with a sigma of a quarter of each side"
 
     def on_image(self, image: Image) -> Prediction:
         x, y = cell_centres((129, 129), (1, 1))

@@ -9,6 +9,7 @@ class Curvature(MeshModel):
     """The magnitude of mean curvature."""
 
     name = "curvature"
+    method = "the magnitude of the mesh's mean curvature"
 
     def per_vertex(self, mesh: Mesh) -> Floats:
         from foveate.surface.saliency import curvature_magnitude

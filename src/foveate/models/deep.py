@@ -15,6 +15,7 @@ from foveate.core.image import Image
 from foveate.core.model_file import SHIPPED, ModelFile
 from foveate.core.prediction import Prediction
 from foveate.core.scanpath import Observations
+from foveate.core.training_set import History
 from foveate.gaze.attraction import Scene
 from foveate.gaze.durations import DurationWeights
 from foveate.gaze.next_fixation import SaccadeWeights
@@ -51,7 +52,10 @@ class Deep(ImageModel):
             raise UsageError(
                 "patches must be from {} to {}, not {}.".format(*PATCHES_RANGE, patches)
             )
-        arrays = (file or _shipped()).arrays
+        file = file or _shipped()
+        arrays, self.fitted_on = file.arrays, file.fitted_on
+        self.method = "a readout of DINOv2 (Oquab et al. 2023) with a model of the next fixation"
+        self.method += "" if patches == PATCHES else f", on {patches} patches in place of {PATCHES}"
         self.name = "deep-fast" if patches == FAST_PATCHES else "deep"
         self.patches = patches
         self.network = Network(_part(arrays, "readout"), backbone)
@@ -90,10 +94,11 @@ class Deep(ImageModel):
         self.prepare()
         fitted = copy.copy(self)
         fitted.habits = self.habits.adapted(study, self.scene, rng)
+        fitted.fitted_on = self.fitted_on and (*self.fitted_on, study.training_set)
         return fitted
 
     def save(self, path: str | PathLike[str]) -> None:
-        model_file(self.network, self.habits, self.patches).save(path)
+        model_file(self.network, self.habits, self.fitted_on, self.patches).save(path)
 
     @classmethod
     def from_file(cls, file: ModelFile, backbone: str | PathLike[str] | None = None) -> Self:
@@ -118,14 +123,18 @@ class Deep(ImageModel):
         return patch_grid(width_deg / height_deg, self.patches * detail)
 
 
-def model_file(network: Network, habits: Habits, patches: int = PATCHES) -> ModelFile:
+def model_file(
+    network: Network, habits: Habits, fitted_on: History, patches: int = PATCHES
+) -> ModelFile:
     parts = {
         "readout": network.readout,
         "saccades": vars(habits.saccades),
         "durations": vars(habits.durations),
     }
     arrays = {f"{part}.{name}": each for part in parts for name, each in parts[part].items()}
-    return ModelFile("deep", {"patches": patches}, arrays | {"attraction": habits.attraction})
+    return ModelFile(
+        "deep", {"patches": patches}, arrays | {"attraction": habits.attraction}, fitted_on
+    )
 
 
 @cache

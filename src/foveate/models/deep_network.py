@@ -13,14 +13,12 @@ from typing import Any
 import safetensors.numpy
 
 from foveate.core.arrays import Floats, Pixels
-from foveate.core.cache import cache_folder, keep, kept
+from foveate.core.cache import cache_folder, code_digest, keep, kept
 from foveate.core.grid import Shape
 from foveate.core.threads import cores
-from foveate.core.version import __version__
 from foveate.image.patches import network_inputs
 from foveate.models.deep_backbone import checkpoint, named_checkpoint
 
-GRAPH_VERSION = 3
 MAX_THREADS = 8
 """One picture is too little work for more."""
 
@@ -35,8 +33,7 @@ class Network:
 
     @cached_property
     def digest(self) -> str:
-        content = safetensors.numpy.save(dict(self.readout))
-        return hashlib.sha256(f"{__version__} {GRAPH_VERSION}".encode() + content).hexdigest()[:24]
+        return hashlib.sha256(safetensors.numpy.save(dict(self.readout))).hexdigest()[:24]
 
     def run(self, pixels: Pixels, grid: Shape) -> Floats:
         """(channels, *grid), which `unpacked` explains."""
@@ -48,7 +45,7 @@ class Network:
         path = cache_folder() / "deep" / f"{self.digest}.graph"
         with _opening:
             if path not in _sessions:
-                _sessions[path] = _start(kept(path) or self._build(named, path))
+                _sessions[path] = _start(kept(path, code_digest()) or self._build(named, path))
             return _sessions[path]
 
     def _build(self, named: Path | None, path: Path) -> bytes:
@@ -62,7 +59,7 @@ class Network:
         tokens = add_backbone(graph, tensors.__getitem__)
         tensors.clear()
         content = graph.serialised({"output": add_readout(graph, self.readout, tokens)})
-        keep(path, content)
+        keep(path, content, code_digest())
         return content
 
 

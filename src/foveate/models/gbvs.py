@@ -13,6 +13,7 @@ from foveate.models.channels import face_channel, gbvs_channels, working_shape
 
 class Gbvs(ImageModel):
     name = "gbvs"
+    method = "graph-based visual saliency (Harel et al. 2006)"
 
     def on_image(self, image: Image) -> Prediction:
         return Prediction(by_screen(image, lambda screen: self.saliency(screen)[None])[0], image)
@@ -26,6 +27,7 @@ class GbvsFace(Gbvs):
     """Faces are a fourth channel, weighted like colour, intensity and orientation."""
 
     name = "gbvs-face"
+    method = f"{Gbvs.method} with a channel for faces"
 
     def saliency(self, screen: Image) -> Floats:
         return 0.75 * super().saliency(screen) + 0.25 * face_channel(screen)

@@ -13,6 +13,7 @@ from foveate.models.base import ImageModel
 
 class Itti(ImageModel):
     name = "itti"
+    method = "the centre-surround model of Itti et al. (1998)"
 
     def on_image(self, image: Image) -> Prediction:
         return Prediction(by_screen(image, _saliency)[0], image)

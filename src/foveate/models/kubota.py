@@ -14,6 +14,7 @@ from foveate.core.image import Image
 from foveate.core.model_file import ModelFile
 from foveate.core.prediction import Prediction
 from foveate.core.scanpath import Observations
+from foveate.core.training_set import History
 from foveate.gaze.regions import Regions
 from foveate.image.screens import by_screen
 from foveate.models.base import ImageModel
@@ -26,7 +27,9 @@ class Kubota(ImageModel):
     """Ten feature maps, weighted by the region of the visual field that each point falls in."""
 
     weights: RingWeights
+    fitted_on: History = ()
     name = "kubota"
+    method = "the gaze-dependent model of Kubota et al. (2012)"
 
     def on_image(self, image: Image) -> Prediction:
         features = by_screen(image, kubota_features)
@@ -57,12 +60,13 @@ class Kubota(ImageModel):
         `rings` is a number of rings with equal saccade counts, their radii in degrees, or
         "published". `first_saccades` is the paper's K.
         """
-        return Kubota(fit_weights(study, [FitPlan(rings, sectors, first_saccades)], rng)[0])
+        (weights,) = fit_weights(study, [FitPlan(rings, sectors, first_saccades)], rng)
+        return Kubota(weights, (study.training_set,))
 
     def save(self, path: str | PathLike[str]) -> None:
         arrays = {name: array for name, array in vars(self.weights).items() if name != "regions"}
         settings = vars(self.weights.regions) | {"features": KUBOTA_FEATURES}
-        ModelFile(self.name, settings, arrays).save(path)
+        ModelFile(self.name, settings, arrays, self.fitted_on).save(path)
 
     @classmethod
     def from_file(cls, file: ModelFile) -> "Kubota":
@@ -70,7 +74,7 @@ class Kubota(ImageModel):
         weights = RingWeights(regions, **file.arrays)
         if weights.divided.shape != (len(regions), len(KUBOTA_FEATURES)):
             raise FoveateError("its weights do not match its rings")
-        return cls(weights)
+        return cls(weights, file.fitted_on)
 
 
 def _weighted(weights: Floats, features: Floats) -> Floats:

@@ -9,6 +9,7 @@ class Lee(MeshModel):
     """Places whose curvature differs from their surroundings', at five scales."""
 
     name = "lee"
+    method = "the mesh saliency of Lee et al. (2005)"
 
     def per_vertex(self, mesh: Mesh) -> Floats:
         from foveate.surface.saliency import mesh_saliency

@@ -50,7 +50,7 @@ def through_views(predict: OnView, mesh: Mesh, views: Views) -> Prediction:
     cameras = cameras_for(mesh, views)
     if tour := tour_name(views):
         # With no way up and no first view, no side is the front.
-        weights = _shipped() * (1, 1, 1, tour == "turntable")
+        weights = _shipped().arrays["cues"] * (1, 1, 1, tour == "turntable")
         return from_glances(mesh, glances(predict, mesh, cameras), weights.astype(np.float32))
     renderer = Renderer.shared(mesh)
     if len(cameras) == 1:
@@ -100,6 +100,10 @@ def _seen(results: Iterable[Result | None]) -> list[Result]:
     return found
 
 
+def tour_was_fitted_on(mesh: Mesh) -> bool:
+    return any(each.holds(mesh) for each in _shipped().fitted_on or ())
+
+
 @cache
-def _shipped() -> Floats:
-    return ModelFile.load(WEIGHTS).arrays["cues"]
+def _shipped() -> ModelFile:
+    return ModelFile.load(WEIGHTS)

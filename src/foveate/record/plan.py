@@ -10,7 +10,7 @@ from pathlib import Path
 
 from foveate.core.display import Box
 from foveate.core.errors import InputError, UsageError
-from foveate.io.folders import Names
+from foveate.io.names import Names
 from foveate.study.settings import Settings, read_settings
 from foveate.study.stimuli import read_conditions, stimulus_files
 from foveate.study.study import study_folder

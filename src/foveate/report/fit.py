@@ -13,9 +13,10 @@ from foveate.models.kubota import Kubota
 from foveate.models.kubota_fit import FitPlan
 from foveate.report import charts
 from foveate.report.kubota_figures import figure_3, figure_4
-from foveate.report.page import claim, write_page
+from foveate.report.page import write_page
+from foveate.report.ranking import Margin
 from foveate.report.score import summary_table
-from foveate.report.verdict import compare, ranking_metric
+from foveate.report.verdict import ranking_metric
 from foveate.report.wording import Cell, labelled, number, size
 from foveate.study.scoring import ring_experiment
 from foveate.study.scoring.held_out import AFTER, BEFORE, held_out_scores
@@ -23,10 +24,6 @@ from foveate.study.scoring.names import static_name
 from foveate.study.scoring.ring_experiment import CONTENDERS, RingExperiment, Split
 from foveate.study.scoring.scores import Scores
 from foveate.study.study import Study
-
-FILES = (
-    "held-out.csv", "weights.csv", "figure-3.csv", "figure-4.csv", "figure-3.svg", "figure-4.svg",
-)  # fmt: skip
 
 
 @dataclass
@@ -37,19 +34,12 @@ class Findings:
     files: dict[str, pl.DataFrame] = field(default_factory=dict)
 
 
-def claim_folder(out: Path) -> None:
-    claim(out, "fit", FILES)
-
-
-def write_report(study: Study, model_name: str, findings: Findings, out: Path) -> Path:
-    claim_folder(out)
-    for name in FILES:
-        (out / name).unlink(missing_ok=True)
+def write_report(study: Study, model_name: str, findings: Findings, out: Path) -> None:
     for name, table in findings.files.items():
         write_frame(out / name, labelled(table, study.settings.viewers))
     for figure in findings.figures:
         figure.save(out)
-    return write_page(
+    write_page(
         out, "fit", study=study, model=model_name, size=size(study, study.targets), found=findings
     )
 
@@ -71,7 +61,7 @@ def examine(
                 ring_experiment.run(study, plan, split=split, halves=halves, rng=rng)
             )
         elif halves:
-            findings = _held_out_findings(held_out_scores(study, start, start.fit, rng))
+            findings = _held_out_findings(held_out_scores(study, start, rng))
     except FoveateError as error:
         findings = Findings([f"The held-out gain is not estimable. {error}"])
     if isinstance(fitted, Kubota):
@@ -84,9 +74,17 @@ def _held_out_findings(scores: Scores) -> Findings:
     stimuli = count(len(scores.study.names), "held-out stimulus", "held-out stimuli")
     sentences = []
     for what, name in ("the whole viewing", static_name), ("the next fixation", str):
-        is_clear, margin = compare(scores, name(AFTER), name(BEFORE), metric)
-        change = "improves" if is_clear else "changes"
-        sentences.append(f"On {stimuli}, fitting {change} the prediction of {what} by {margin}.")
+        margin = Margin.between(scores.differences, name(AFTER), name(BEFORE), metric)
+        change = {"ahead": "improves", "behind": "worsens", None: "is not shown to change"}
+        sentences.append(
+            f"On {stimuli}, fitting {change[margin.side]} the prediction of {what}: the difference "
+            f"is {margin}."
+        )
+    if BEFORE in scores.overlap.unranked:
+        sentences.append(
+            "The model that the fit started from may have been trained on those stimuli, so both "
+            "scores may be too high."
+        )
     sentences.append("The saved model was then fitted on all the stimuli.")
     table = summary_table(scores, ("nss", "auc", "log_likelihood", "information_gain", "explained"))
     return Findings(sentences, [table], [], {"held-out.csv": scores.summary})

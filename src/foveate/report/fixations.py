@@ -19,7 +19,7 @@ from foveate.io.csv_writer import write_frame
 from foveate.io.image import read_image
 from foveate.report import charts
 from foveate.report.marks import BLUE, INK, Canvas
-from foveate.report.page import Picture, claim, preview, write_page
+from foveate.report.page import Picture, preview, write_page
 from foveate.report.recorded import left_out, methods, notices
 from foveate.report.wording import Cell, amount, labelled
 from foveate.study.recorded.reading import Reading, Trial
@@ -45,12 +45,7 @@ class Drawn:
     chart: charts.Chart
 
 
-def claim_folder(out: Path) -> None:
-    claim(out, "fixations", FILES)
-
-
-def write_report(recorded: Recorded, title: str, out: Path) -> Path:
-    claim_folder(out)
+def write_report(recorded: Recorded, title: str, out: Path) -> None:
     tables = recorded.table, recorded.trials, recorded.by_subject
     for name, table in zip(FILES, tables, strict=True):
         write_frame(out / name, labelled(table, recorded.viewers))
@@ -61,7 +56,7 @@ def write_report(recorded: Recorded, title: str, out: Path) -> Path:
         if trial.samples is not None and (len(trial.samples) or len(trial.fixations))
     ]
     label, table = LABELS[recorded.viewers], recorded.table
-    return write_page(
+    write_page(
         out,
         "fixations",
         title=title,

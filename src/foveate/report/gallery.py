@@ -13,7 +13,6 @@ from foveate.core.sampling import evenly
 from foveate.core.scanpath import Scanpath
 from foveate.core.threads import in_threads
 from foveate.core.words import count
-from foveate.models.own import predict_picture
 from foveate.report.heat import overlay
 from foveate.report.marks import VIEWER_COLOURS, Canvas
 from foveate.report.page import Picture, preview
@@ -56,7 +55,7 @@ def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
     nss = dict(scores.stimuli.filter(pl.col("stimulus") == name).select("model", "nss").rows())
     for label, model in scores.models.items():
         if label in nss:
-            prediction = predict_picture(model, image)
+            prediction = model.predict(image)
             static = static_name(label) if prediction.next_fixation else label
             heat = overlay(small, prediction.values)[0]
             pictures.append(Picture.of(f"{static}: NSS {number(nss[static])}", heat))

@@ -7,13 +7,10 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.core.cache import caching
-from foveate.core.errors import UsageError
-from foveate.core.files import write_bytes
 from foveate.core.image import Image
 from foveate.core.progress import tracked
 from foveate.core.threads import in_threads
 from foveate.io.image import picture_suffix, write_picture
-from foveate.models.own import predict_picture
 from foveate.report.gallery import draw_paths
 from foveate.report.heat import overlay
 from foveate.report.marks import colour_bar
@@ -21,37 +18,16 @@ from foveate.report.wording import gaze_word
 from foveate.study.scoring.scores import Scores
 
 FOLDER = "heat-maps"
-_MARK = ".made-by-foveate"
-_PATTERNS = [
-    f"*.*.{kind}.{suffix}"
-    for kind in ("*gaze", "*gaze-paths", "model-*")
-    for suffix in ("jpg", "png")
-]
-
-
-def claim_folder(out: Path) -> None:
-    """A user's own folder may well have this name."""
-    folder = out / FOLDER
-    if not (folder / _MARK).exists() and any(folder.glob("*")):
-        raise UsageError(f"{folder} is already there, and is not foveate's. Choose another --out.")
-
-
-def clear_folder(out: Path) -> None:
-    for pattern in _PATTERNS if (out / FOLDER / _MARK).exists() else ():
-        for path in list((out / FOLDER).rglob(pattern)):
-            path.unlink()
 
 
 def write_heat_maps(scores: Scores, out: Path) -> None:
-    claim_folder(out)
-    write_bytes(out / FOLDER / _MARK, b"")
     study = scores.study
     scored = scores.maps.group_by("stimulus", maintain_order=True).agg("model").rows()
 
     def maps(image: Image, name: str, models: list[str]) -> Iterator[tuple[str, Floats]]:
         yield gaze_word(study), study.heat_map(name, scores.options.sigma_deg)
         for label in (label for label in scores.models if label in models):
-            yield f"model-{label}", predict_picture(scores.models[label], image).values
+            yield f"model-{label}", scores.models[label].predict(image).values
 
     def write(row: tuple[str, list[str]]) -> None:
         image = study.stimulus(row[0])

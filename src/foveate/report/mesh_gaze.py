@@ -10,7 +10,7 @@ import polars as pl
 from foveate.core.errors import explain
 from foveate.core.words import count
 from foveate.io.csv_writer import write_frame
-from foveate.metrics.bootstrap import MIN_UNITS
+from foveate.metrics.jackknife import MIN_UNITS
 from foveate.report.mesh_result import GAZE_FOLDER, write_mesh_result
 from foveate.report.result import Card
 from foveate.report.wording import Cell, Row, cell, gaze_word, labelled, number, span

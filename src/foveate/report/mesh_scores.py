@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from matplotlib.figure import Figure
 
 from foveate.core.cache import caching
@@ -16,14 +15,14 @@ from foveate.core.view import Camera
 from foveate.core.words import count
 from foveate.io.csv_writer import write_frame
 from foveate.io.vertex_gaze import SMOOTHING
-from foveate.metrics.bootstrap import MIN_UNITS, RESAMPLES
-from foveate.metrics.on_surface import MEASURES
+from foveate.metrics.distribution import MEASURES
+from foveate.metrics.jackknife import MIN_UNITS
 from foveate.report import charts
 from foveate.report.gallery import Strip
 from foveate.report.mesh_result import BACKGROUND, paint, surface_scale
 from foveate.report.page import Picture, write_page
-from foveate.report.score import claim_folder, clear_folder
-from foveate.report.wording import TITLES, cell, number, span
+from foveate.report.ranking import Margin, overlap_remarks, overlap_warnings, ranked
+from foveate.report.wording import TITLES, cell, model_cell, number, span
 from foveate.study.meshes.mesh_scores import VISIBILITY, MeshScores
 from foveate.surface.render import Renderer
 from foveate.surface.viewpoint import best_viewpoint
@@ -32,8 +31,7 @@ _MAX_MESHES_SHOWN, _MAX_MESHES_DRAWN = 6, 60
 _PICTURE_PX = 280
 
 
-def write_report(scores: MeshScores, out: Path) -> Path:
-    claim_folder(out)
+def write_report(scores: MeshScores, out: Path) -> None:
     tables = {
         "summary.csv": scores.summary,
         "differences.csv": scores.differences,
@@ -44,15 +42,14 @@ def write_report(scores: MeshScores, out: Path) -> Path:
     chart = _chart(scores)
     with caching():
         strips = list(in_threads(lambda name: _strip(scores, name), _spread(scores)))
-    clear_folder(out)
     for name, table in tables.items():
         write_frame(out / name, table)
     chart.save(out)
     rows = [
-        [row["model"], str(row["stimuli"]), *(cell(row, measure) for measure in MEASURES)]
+        [model_cell(row), str(row["stimuli"]), *(cell(row, measure) for measure in MEASURES)]
         for row in scores.summary.iter_rows(named=True)
     ]
-    return write_page(
+    write_page(
         out,
         "score",
         template="mesh_scores",
@@ -68,33 +65,34 @@ def write_report(scores: MeshScores, out: Path) -> Path:
 
 
 def verdict(scores: MeshScores) -> list[str]:
-    ranked = scores.summary.drop_nulls("cc").sort("cc", descending=True, maintain_order=True)
-    models = ranked.filter(pl.col("model") != VISIBILITY)
-    if models.is_empty():
-        return ["No correlation is estimable: the maps, or the gaze, are the same everywhere."]
-    row = models.row(0, named=True)
-    best, interval = row["model"], span(row["cc_low"], row["cc_high"])
-    sentences = [
-        f"{best} correlates {number(row['cc'])} with the gaze on "
-        f"{count(row['stimuli'], 'mesh', 'meshes')}"
-        + (f" (95% interval {interval})." if interval else f". Intervals need {MIN_UNITS} meshes.")
-    ]
-    for other, cc in ranked.filter(pl.col("model") != best).select("model", "cc").rows():
-        pair = scores.differences.filter(
-            pl.col("model").is_in([best, other]), pl.col("other").is_in([best, other]), metric="cc"
-        )
-        for first, _, _, difference, low, high in pair.drop_nulls("difference").rows():
-            sign, name = 1 if first == best else -1, other + " alone" * (other == VISIBILITY)
-            relation, interval = "not shown to differ from", ""
-            if low is not None:
-                low, high = sorted([sign * low, sign * high])
-                relation = "ahead of" if low > 0 else "behind" if high < 0 else relation
-                interval = f" ({span(low, high)})"
-            sentences.append(
-                f"It is {relation} {name}, which has {number(cc)}: the paired difference is "
-                f"{number(sign * difference)}{interval}."
+    rows = {row["model"]: row for row in scores.summary.iter_rows(named=True)}
+    models = [name for name in rows if name != VISIBILITY]
+    fair = [name for name in models if name not in scores.overlap.unranked]
+    best, *rest = ranked(scores.differences, fair or models[:1], "cc")
+
+    def correlation(name: str) -> str:
+        row = rows[name]
+        interval = span(row["cc_low"], row["cc_high"])
+        return (
+            f"{name} correlates {number(row['cc'])} with the gaze on "
+            f"{count(row['stimuli'], 'mesh', 'meshes')}"
+            + (
+                f" (95% interval {interval})."
+                if interval
+                else f". Intervals need {MIN_UNITS} meshes."
             )
-    if models["stimuli"].n_unique() > 1:
+        )
+
+    sentences = overlap_warnings(scores.overlap)
+    sentences += map(correlation, [*(name for name in models if name not in (*fair, best)), best])
+    for other in (*rest, VISIBILITY) if fair and VISIBILITY in rows else rest:
+        margin = Margin.between(scores.differences, best, other, "cc")
+        relation = {"ahead": "ahead of", "behind": "behind", None: "not shown to differ from"}
+        sentences.append(
+            f"It is {relation[margin.side]} {other}{' alone' if other == VISIBILITY else ''}, "
+            f"which has {number(rows[other]['cc'])}: the difference is {margin}."
+        )
+    if len({rows[name]["stimuli"] for name in models}) > 1:
         sentences.append(
             "The models were not all scored on the same meshes; see what was left out."
         )
@@ -109,31 +107,38 @@ def left_out(scores: MeshScores) -> list[str]:
 
 
 def _methods(scores: MeshScores) -> str:
-    trial = scores.trial
+    trial, meshes = scores.trial, scores.stimuli["stimulus"].n_unique()
+    models = {
+        name: model for name, model in trial.models.items() if name in scores.stimuli["model"]
+    }
     tour = tour_name(trial.views or "turntable")
     shown = f"{len(TOURS[tour])} rendered views ({tour})" if tour else "the given cameras' views"
-    return (
-        f"We scored {', '.join(trial.models)} with foveate {__version__} on "
-        f"{count(scores.stimuli['stimulus'].n_unique(), 'mesh', 'meshes')} with gaze per vertex, "
-        f"{trial.meshes.up.upper()} up. "
+    sentences = [
+        f"We scored {', '.join(models)} with foveate {__version__} on "
+        f"{count(meshes, 'mesh', 'meshes')} with gaze per vertex, {trial.meshes.up.upper()} up.",
+        *(f"{name} is {model.description}." for name, model in models.items()),
         f"{'Every model' if trial.views else 'Any model of pictures'} was shown {shown}, and its "
-        "maps were lifted onto the surface. The gaze at each vertex was divided by the vertex's "
-        "area. That and each prediction were smoothed by an area-weighted Gaussian of "
-        f"{SMOOTHING:.0%} of the bounding box's diagonal, cut at two sigma; gaze given as density "
-        "was used as it stood. CC (Pearson's correlation), similarity and KL were weighted "
-        "by area over the measured vertices, and are means over meshes. Visibility spreads "
-        "attention evenly over the mesh's pixels in each view. Intervals are 95% expanded "
-        f"percentile intervals from {RESAMPLES:,} bootstrap resamples of the meshes (seed "
-        f"{scores.seed}), not corrected for multiple comparisons."
-        + " Four constants of the tour were fitted on 19 meshes of SAL3D, so scores on those "
-        "meshes are not held out." * bool(tour)
-    )
+        "maps were lifted onto the surface"
+        + (", with four constants that were fitted on the meshes of SAL3D." if tour else "."),
+        *overlap_warnings(scores.overlap),
+        *overlap_remarks(scores.overlap),
+        "The gaze at each vertex was divided by the vertex's area. That and each prediction were "
+        f"smoothed by an area-weighted Gaussian of {SMOOTHING:.0%} of the bounding box's diagonal, "
+        "cut at two sigma; gaze given as density was used as it stood. CC (Pearson's correlation), "
+        "similarity and KL were weighted by area over the measured vertices, and are means over "
+        "meshes. Visibility spreads attention evenly over the mesh's pixels in each view.",
+    ]
+    if scores.summary["cc_low"].count():
+        sentences.append(
+            "Intervals are 95% t intervals from a jackknife over meshes, so they hold for these "
+            "viewers only. They are not corrected for multiple comparisons."
+        )
+    return " ".join(sentences)
 
 
 def _by_score(scores: MeshScores) -> list[str]:
     first = scores.stimuli.filter(model=scores.summary["model"][0])
-    ranked = first.sort("cc", descending=True, nulls_last=True, maintain_order=True)
-    return ranked["stimulus"].to_list()
+    return first.sort("cc", descending=True, maintain_order=True)["stimulus"].to_list()
 
 
 def _spread(scores: MeshScores, most: int = _MAX_MESHES_SHOWN) -> list[str]:

@@ -23,12 +23,29 @@ class MeshSection:
 
 def section(scores: Scores, experiment: MeshExperiment) -> MeshSection:
     by_mesh: list[list[Cell]] = [
-        [model, mesh, str(trials), number(mean), number(sd), number(t), p_value(p)]
-        for model, mesh, trials, mean, sd, t, p in experiment.by_mesh.rows()
+        [
+            model,
+            mesh,
+            str(trials),
+            number(mean),
+            number(sd),
+            number(own_t),
+            p_value(own_p),
+            number(t),
+            p_value(p),
+        ]
+        for model, mesh, trials, mean, sd, t, p, own_t, own_p in experiment.by_mesh.rows()
     ]
     anova: list[list[Cell]] = [
-        [model, analysis, effect, _f_statistic(df, residual_df, f), p_value(p)]
-        for model, analysis, effect, df, residual_df, f, p in experiment.anova.rows()
+        [
+            model,
+            analysis,
+            effect,
+            *_by_viewers(df, *own),
+            _f_statistic(df, residual_df, f),
+            p_value(p),
+        ]
+        for model, analysis, effect, df, residual_df, f, p, *own in experiment.anova.rows()
     ]
     turn = pl.col("turn_deg").cast(pl.Float64, strict=False).abs()
     first_views = (
@@ -40,6 +57,12 @@ def section(scores: Scores, experiment: MeshExperiment) -> MeshSection:
     )
     strips = gallery.strips(scores, first_views.to_list(), all_fixations=True)
     return MeshSection(by_mesh, anova, strips, _figure_8(experiment))
+
+
+def _by_viewers(df: int, residual_df: int, f: float | None, p: float | None) -> list[Cell]:
+    if df and f is None:
+        return [(NOT_ESTIMABLE, "viewers must each see most views"), ""]
+    return [_f_statistic(df, residual_df, f), p_value(p)]
 
 
 def _f_statistic(df: int, residual_df: int, f: float | None) -> Cell:

@@ -1,21 +1,18 @@
-"""Self-contained HTML pages, and the folders that results are written to."""
+"""Self-contained HTML pages."""
 
 import base64
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 
 from foveate.core.arrays import Pixels
-from foveate.core.errors import UsageError
 from foveate.core.files import atomic
 from foveate.core.grid import Shape, resample, scaled_shape
+from foveate.core.outputs import PAGE
 from foveate.core.version import __version__
 from foveate.io.image import encode_picture
 from foveate.report.heat import COLOURS
-
-PAGE = "index.html"
 
 
 @dataclass(frozen=True)
@@ -60,32 +57,3 @@ def write_page(
     with atomic(folder / page) as partial:
         stream.dump(str(partial), encoding="utf-8", errors="replace")
     return folder / page
-
-
-def holds_results(folder: Path, job: str, page: str = PAGE) -> bool:
-    """Whether an earlier run of this job wrote here."""
-    try:
-        with (folder / page).open("rb") as file:
-            return f'name="generator" content="foveate {job} '.encode() in file.read(512)
-    except OSError:
-        return False
-
-
-def claim(folder: Path, job: str, names: Iterable[str]) -> None:
-    """Make sure that writing `names` here can replace nothing but this job's earlier results."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if not holds_results(folder, job) and any(folder.iterdir()):
-            for name in PAGE, *names:
-                if (folder / name).exists():
-                    raise UsageError(
-                        f"{folder / name} is already there, and is not a result of "
-                        f"`foveate {job}`. Choose another folder with --out."
-                    )
-        if not (folder / PAGE).exists():
-            # This marks the folder as ours, so that a run that is cut short can be repeated.
-            write_page(folder, job, "unfinished")
-    except OSError as error:
-        raise UsageError(
-            f"{folder} cannot be written to ({error.strerror}). Choose another folder with --out."
-        ) from None

@@ -1,25 +1,27 @@
 """Predicting a batch of files into a folder of results."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from foveate.core.display import DESKTOP, Display, Point
+from foveate.core.display import DESKTOP, Display, Point, require_possible_scale
 from foveate.core.errors import InputError, explain
 from foveate.core.image import Image
 from foveate.core.jobs import WORKER_DIED, run_jobs
-from foveate.core.journal import stamp
-from foveate.core.prediction import Model
+from foveate.core.outputs import PAGE, OutputFolder, file_digest, output_folder
 from foveate.core.tours import Views
+from foveate.core.training_set import FITTED_COLUMN
 from foveate.io.csv_writer import write_rows
 from foveate.io.mesh import MESH_SUFFIXES
 from foveate.io.pdf import split_page
 from foveate.io.stimulus import read
+from foveate.models.base import BuiltIn
 from foveate.report import image_result, mesh_result
 from foveate.report.mesh_viewer import embedded_modules
-from foveate.report.page import claim, write_page
+from foveate.report.page import write_page
 from foveate.report.predict_names import ENDINGS, result_stems, short_labels
 from foveate.report.result import Card, Result
 from foveate.report.side_by_side import MAX_COMPARED, side_by_side
@@ -36,7 +38,7 @@ MAX_CARDS = 300
 MAX_VIEWERS = 8
 """Later meshes get only still pictures: browsers allow a page few 3D canvases."""
 
-NamedModel = tuple[str, Model]
+NamedModel = tuple[str, BuiltIn]
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,8 @@ class Outcome:
     headline: str = ""
     facts: dict[str, object] = field(default_factory=dict)
     card: Card | None = None
-    files: dict[str, tuple[int, ...]] = field(default_factory=dict)
-    """Each result's name and stamp."""
+    files: dict[str, str] = field(default_factory=dict)
+    """Each result's name and digest."""
 
 
 def predict_files(
@@ -88,8 +90,25 @@ def predict_files(
     if (out / SUMMARY).exists() and not any(split_page(path)[0].exists() for path in inputs):
         # A slip of the finger must not cost the report of an earlier run.
         raise InputError(inputs[0], f"there is no such file. The results in {out} are unchanged.")
-    stems = list(result_stems(inputs, [name for name, _ in named], out))
-    claim(out, "predict", [SUMMARY, *(stem + ending for stem in stems for ending in ENDINGS)])
+    with output_folder(out, "predict") as results:
+        stems = list(result_stems(inputs, [name for name, _ in named], out))
+        present = set(map(str.casefold, os.listdir(out)))  # noqa: PTH208
+        wanted = PAGE, SUMMARY, *(stem + ending for stem in stems for ending in ENDINGS)
+        results.require_replaceable(name for name in wanted if name.casefold() in present)
+        outcomes = _predict_each(inputs, named, stems, request, results, on_failure)
+        _write_summary(outcomes, request, results.draft)
+        results.publish([SUMMARY, PAGE])
+    return outcomes
+
+
+def _predict_each(
+    inputs: Sequence[Path],
+    named: Sequence[NamedModel],
+    stems: Sequence[str],
+    request: Request,
+    results: OutputFolder,
+    on_failure: Callable[[Outcome], None],
+) -> list[Outcome]:
     labels = short_labels(inputs)
     with_viewer = [n for n, p in enumerate(inputs) if p.suffix.lower() in MESH_SUFFIXES][
         :MAX_VIEWERS
@@ -97,13 +116,13 @@ def predict_files(
 
     is_compared = len(inputs) <= MAX_COMPARED
     # A cluster's workers have their own working folders.
-    here = Path.cwd()
+    here, draft = Path.cwd(), results.draft
 
     def failed(n: int, reason: str = WORKER_DIED) -> Outcome:
         return Outcome(inputs[n], labels[n], named[n][0], reason)
 
     def run(n: int) -> Outcome:
-        (name, model), path, stem = named[n], here / inputs[n], here / out / stems[n]
+        (name, model), path, stem = named[n], here / inputs[n], here / draft / stems[n]
         written: list[Path] = []
 
         def path_for(ending: str) -> Path:
@@ -117,19 +136,32 @@ def predict_files(
             return failed(n, explain(error, split_page(path)[0]))
         card = replace(card, glimpse=None) if card and not is_compared else card
         card = replace(card, viewer=None) if card and n not in with_viewer else card
-        files = {file.name: stamp(file) for file in written}
+        files = {file.name: file_digest(file) for file in written}
         return Outcome(inputs[n], labels[n], name, None, result.headline, result.facts, card, files)
 
     def is_done(outcome: Outcome) -> bool:
-        return not outcome.error and all(stamp(out / f) == was for f, was in outcome.files.items())
+        """Its files are about to be moved into place, or have been."""
+        is_drafted = all((draft / name).exists() for name in outcome.files)
+        return not outcome.error and (is_drafted or results.holds(outcome.files))
 
     outcomes = []
-    jobs = range(len(inputs))
-    for outcome in run_jobs("Predicting", run, jobs, Outcome, is_done=is_done, lost=failed):
+    # What an earlier run said of this folder stops being true with the first new map.
+    outdated = [PAGE, SUMMARY]
+    # A fall to the papers' models makes other results than a run that had deep.
+    task, jobs = f"Predicting with {request.image_model[0]}", range(len(inputs))
+    for outcome in run_jobs(task, run, jobs, Outcome, is_done=is_done, lost=failed):
         if outcome.error:
             on_failure(outcome)
+        elif drafted := [name for name in outcome.files if (draft / name).exists()]:
+            results.publish(drafted, outdated)
+            outdated = []
         outcomes.append(outcome)
-    write_rows(out / SUMMARY, COLUMNS, map(_summary_row, outcomes))
+    return outcomes
+
+
+def _write_summary(outcomes: Sequence[Outcome], request: Request, out: Path) -> None:
+    marked = [FITTED_COLUMN] if any(FITTED_COLUMN in one.facts for one in outcomes) else []
+    write_rows(out / SUMMARY, [*COLUMNS, *marked], map(_summary_row, outcomes))
     glimpses = {
         f"{one.label}. {one.headline}": one.card.glimpse
         for one in outcomes
@@ -141,20 +173,27 @@ def predict_files(
         outcomes=outcomes,
         notice=request.notice,
         compared=side_by_side(glimpses),
-        modules=with_viewer and embedded_modules(),
+        modules=any(one.card and one.card.viewer for one in outcomes) and embedded_modules(),
     )
-    return outcomes
 
 
-def _predict(path: Path, model: Model, request: Request, path_for: Callable[[str], Path]) -> Result:
+def _predict(
+    path: Path, model: BuiltIn, request: Request, path_for: Callable[[str], Path]
+) -> Result:
     if path.is_dir():
         raise InputError(path, "this folder holds no picture or mesh that foveate reads.")
     stimulus = read(path, up=request.up)
     if isinstance(stimulus, Image):
+        if request.px_per_deg:
+            require_possible_scale(stimulus.shape, request.px_per_deg)
         image = stimulus.seen(px_per_deg=request.px_per_deg, display=request.display)
         gaze = np.array(request.gaze, float).reshape(-1, 2)
         prediction = model.predict(image)
-        return image_result.write_image_result(image, prediction, gaze, request.seen, path_for)
+        result = image_result.write_image_result(image, prediction, gaze, request.seen, path_for)
+        # These maps may be scored later, as a folder.
+        if (is_fitted := model.was_fitted_on(image)) is not False:
+            result.facts[FITTED_COLUMN] = "true" if is_fitted else "unknown"
+        return result
     views = views_of(path, request.views)
     size = request.px_per_deg, request.display
     return mesh_result.predict_mesh(stimulus, model, views, request.gaze, *size, path_for)

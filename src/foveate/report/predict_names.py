@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from foveate.io.folders import files_under
+from foveate.io.folders import expanded, files_under
 from foveate.io.pdf import pages_of, split_page
 from foveate.io.stimulus import STIMULUS_SUFFIXES
 from foveate.report import image_result, mesh_result
-from foveate.report.page import holds_results
 
 ENDINGS = tuple(f".{ending}" for ending in (*image_result.ENDINGS, *mesh_result.ENDINGS))
 _LONGEST_NAME_BYTES = 160
@@ -19,13 +18,8 @@ _LONGEST_NAME_BYTES = 160
 def find_inputs(paths: Sequence[Path]) -> list[Path]:
     """Each file once. Folders give the pictures and meshes in them, but not earlier results."""
     found: dict[str, Path] = {}
-    for path in paths:
+    for path in expanded(paths):
         files = files_under(path, STIMULUS_SUFFIXES) if os.path.isdir(path) else []  # noqa: PTH112
-        files = [
-            file
-            for file in files
-            if not (file.name.endswith(ENDINGS) and holds_results(file.parent, "predict"))
-        ]
         for file in chain.from_iterable(map(pages_of, files or [path])):
             found.setdefault(os.path.realpath(file), file)
     return list(found.values())

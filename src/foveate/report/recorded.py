@@ -68,7 +68,8 @@ def notices(recorded: "Recorded") -> list[str]:
             files.setdefault(notice, []).append(name)
     lines = [f"{listed(names)}: {notice}" for notice, names in files.items()]
     kept = recorded.trials.filter(pl.col("left_out").is_null())
-    if untimed := kept["onset_from"].null_count():
+    timed = [t for t in recorded.each_trial if not (t.left_out or t.lacks_start_times)]
+    if untimed := sum(not trial.onset_from for trial in timed):
         lines.append(
             f"The onset is not marked in {count(untimed, 'trial')}, so times count from the "
             "trial's start. If a message marks it, give onset_message under [recordings]."
@@ -81,8 +82,6 @@ def notices(recorded: "Recorded") -> list[str]:
         unknown = kept[rule.removeprefix("max_")].null_count()
         if unknown and getattr(settings.exclude, rule) is not None:
             lines.append(f"{rule} could not be checked in {count(unknown, 'trial')}, now kept.")
-    if absent := set(settings.exclude.subjects) - set(recorded.trials["subject"]):
-        lines.append(f"[exclude] names subjects that are not there: {listed(sorted(absent))}.")
     if len({reading.display.screen_px for reading in recorded.readings.values()} - {None}) > 1:
         lines.append("The screens differ. Models are given the most usual view of each picture.")
     return lines
@@ -119,7 +118,7 @@ def methods(recorded: "Recorded") -> str:
         chosen.stimulus_from and f"Each trial's stimulus was taken from {chosen.stimulus_from!r}.",
         chosen.shown and "Each trial's stimulus was taken from a list in the study's settings.",
         placed and f"The recordings gave the stimulus's place in {count(placed, 'trial')}.",
-        "Times count from each stimulus's onset, and a fixation under way then was not scored.",
+        *_timing(recorded),
         limits and f"Trials were excluded for {' or '.join(limits)}.",
         rules.max_excluded_trials < 1
         and f"Viewers who lost more than {rules.max_excluded_trials:.0%} of trials were excluded.",
@@ -127,3 +126,29 @@ def methods(recorded: "Recorded") -> str:
         means and f"In these, on average, {', '.join(means)}.",
     ]
     return " ".join(sentence for sentence in sentences if sentence and isinstance(sentence, str))
+
+
+def _timing(recorded: "Recorded") -> list[str]:
+    kept = [trial for trial in recorded.each_trial if not trial.left_out]
+    untimed = (
+        "taken for the one on the start cross, and not scored"
+        if recorded.settings.checks.start_cross
+        else "scored"
+    )
+    trials = {
+        "times count from the stimulus's onset, and a fixation under way then was not scored": [
+            trial for trial in kept if trial.onset_from and not trial.lacks_start_times
+        ],
+        "no onset was marked, so times count from the trial's start, and a fixation under way "
+        "then was not scored": [
+            trial for trial in kept if not (trial.onset_from or trial.lacks_start_times)
+        ],
+        f"the fixations had no start times, and the first was {untimed}": [
+            trial for trial in kept if trial.lacks_start_times
+        ],
+    }
+    return [
+        f"In {'every trial' if len(some) == len(kept) else count(len(some), 'trial')}, {what}."
+        for what, some in trials.items()
+        if some
+    ]

@@ -7,50 +7,34 @@ import polars as pl
 
 from foveate.core.words import listed
 from foveate.io.csv_writer import write_frame
-from foveate.report import areas, gallery, heat_maps, mesh_study, recorded
-from foveate.report.mesh_result import ENDINGS, GAZE_FOLDER
-from foveate.report.page import claim, write_page
+from foveate.report import areas, gallery, mesh_study, recorded
+from foveate.report.methods import methods
+from foveate.report.page import write_page
 from foveate.report.score_charts import (
     breakdown_charts,
     overview_chart,
 )
-from foveate.report.verdict import methods, verdict
-from foveate.report.wording import TITLES, Cell, cell, labelled, number, size, span
+from foveate.report.verdict import ranking_metric, verdict
+from foveate.report.wording import TITLES, Cell, cell, labelled, model_cell, number, size, span
 from foveate.study.meshes import mesh_experiment
 from foveate.study.scoring.area_scores import unused_areas
-from foveate.study.scoring.names import REFERENCES, VIEWERS
+from foveate.study.scoring.names import CENTRE, REFERENCES, VIEWERS
 from foveate.study.scoring.scores import Scores
 
-FILES = (
-    "summary.csv", "differences.csv", "by-fixation.csv", "by-stimulus.csv", "by-subject.csv",
-    "by-index.csv", "by-time.csv", "by-condition.csv", "by-scanpath.csv", "dropped.csv",
-    "failures.csv", "kim-trials.csv", "kim-tables.csv", "kim-views.csv", "kim-anova.csv",
-    "scores.svg", "over-time.svg", "by-subject.svg", "by-condition.svg", "kim-figure-8.svg",
-    "by-area.csv", "by-area-viewing.csv", "quality.csv",
-    "same-spots.csv",
-)  # fmt: skip
+_MAX_LEVELS_COMPARED = 8
 _MAIN = ("nss", "auc", "shuffled_auc", "log_likelihood", "information_gain", "explained")
 _FURTHER = ("cc", "similarity", "kl", "chance_adjusted", "normalised_chance_adjusted")
 
 
-def claim_folder(out: Path) -> None:
-    claim(out, "score", [*FILES, GAZE_FOLDER])
-
-
-def clear_folder(out: Path) -> None:
-    """Remove an earlier report's files."""
-    for name in FILES:
-        (out / name).unlink(missing_ok=True)
-    heat_maps.clear_folder(out)
-    for ending in ENDINGS:
-        for path in list((out / GAZE_FOLDER).glob(f"*[.-]gaze.{ending}")):
-            path.unlink()
-
-
-def write_report(scores: Scores, out: Path) -> Path:
-    claim_folder(out)
+def write_report(scores: Scores, out: Path) -> None:
     by = {column: scores.by(column) for column in ("subject", "index", "time_ms")}
     conditions = {name: scores.by(name) for name in scores.conditions}
+    compared = [
+        name
+        for name, table in conditions.items()
+        if 1 < table.to_series(1).drop_nulls().n_unique() <= _MAX_LEVELS_COMPARED
+    ]
+    contrasts = _stacked({name: scores.differences_by(name) for name in compared})
     experiment = mesh_experiment.run(scores)
     meshes = mesh_study.section(scores, experiment) if experiment else None
     tables = {
@@ -62,6 +46,7 @@ def write_report(scores: Scores, out: Path) -> Path:
         "by-index": by["index"],
         "by-time": by["time_ms"],
         "by-condition": _stacked(conditions),
+        "condition-differences": contrasts,
         "by-scanpath": scores.scanpaths,
         "by-area": scores.areas,
         "by-area-viewing": scores.area_viewings,
@@ -71,12 +56,13 @@ def write_report(scores: Scores, out: Path) -> Path:
     }
     if experiment:
         names = "kim-trials", "kim-tables", "kim-views", "kim-anova"
-        tables |= dict(zip(names, vars(experiment).values(), strict=True))
+        tables |= dict(
+            zip(names, map(scores.overlap.marked, vars(experiment).values()), strict=True)
+        )
     tables = {f"{name}.csv": table for name, table in tables.items() if len(table)}
     overview, breakdowns = overview_chart(scores), breakdown_charts(scores, by, conditions)
     strips = gallery.strips(scores, gallery.spread_of_stimuli(scores))
 
-    clear_folder(out)
     lifted = None
     if scores.study.views.by_name:
         from foveate.report.mesh_gaze import write_section
@@ -87,7 +73,7 @@ def write_report(scores: Scores, out: Path) -> Path:
     for figure in overview, *breakdowns, *([meshes.chart] if meshes else []):
         figure.save(out)
     alike = [name for name in scores.scanpaths.columns if name in TITLES]
-    return write_page(
+    write_page(
         out,
         "score",
         study=scores.study,
@@ -101,6 +87,8 @@ def write_report(scores: Scores, out: Path) -> Path:
         likeness=summary_table(scores, alike) if alike else None,
         differences=_differences(scores),
         breakdowns=breakdowns,
+        contrasts=_contrasts(scores, contrasts) if len(contrasts) else None,
+        has_next=any(map(scores.uses_gaze, scores.names)),
         strips=strips,
         areas=areas.panels(scores),
         meshes=meshes,
@@ -139,8 +127,13 @@ def left_out(scores: Scores) -> list[str]:
 
 
 def summary_table(scores: Scores, measures: Sequence[str]) -> tuple[list[str], list[list[Cell]]]:
+    def task(model: str) -> list[str]:
+        if not any(map(scores.uses_gaze, scores.names)):
+            return []
+        return ["next fixation" if scores.uses_gaze(model) else "whole viewing"]
+
     rows = [
-        [row["model"], *(cell(row, measure) for measure in measures)]
+        [model_cell(row, *task(row["model"])), *(cell(row, measure) for measure in measures)]
         for row in scores.summary.iter_rows(named=True)
         if any(row[measure] is not None for measure in measures)
     ]
@@ -153,11 +146,33 @@ def _differences(scores: Scores) -> tuple[list[str], list[list[Cell]]]:
         pl.col("metric").is_in(measures), ~pl.col("model").is_in(REFERENCES)
     )
     rows = [
-        [f"{model} less {other}"]
-        + [(number(value, m), span(low, high, m)) for _, _, m, value, low, high in found.rows()]
+        [
+            model_cell(found.row(0, named=True) | {"model": f"{model} less {other}"}),
+            *_margins(found),
+        ]
         for (model, other), found in pairs.group_by("model", "other", maintain_order=True)
     ]
     return ["Pair", *(TITLES[measure] for measure in measures)], rows
+
+
+def _contrasts(scores: Scores, contrasts: pl.DataFrame) -> tuple[list[str], list[list[Cell]]]:
+    measures = list(dict.fromkeys(["nss", ranking_metric(scores)]))
+    shown = contrasts.filter(pl.col("metric").is_in(measures), pl.col("model") != CENTRE)
+    pairs = shown.group_by("condition", "level", "other", "model", maintain_order=True)
+    rows = [
+        [
+            f"{condition}: {level} less {other}",
+            model_cell(found.row(0, named=True)),
+            *_margins(found),
+        ]
+        for (condition, level, other, _), found in pairs
+    ]
+    return ["Levels", "Model", *(TITLES[measure] for measure in measures)], rows
+
+
+def _margins(differences: pl.DataFrame) -> list[Cell]:
+    rows = differences.select("metric", "difference", "low", "high").rows()
+    return [(number(value, metric), span(low, high, metric)) for metric, value, low, high in rows]
 
 
 def _stacked(conditions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """A simplified mesh, and a page that sets it beside the original and the unweighted result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,12 +12,13 @@ import numpy as np
 from foveate.core.arrays import Floats
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
+from foveate.core.outputs import OutputFolder, output_folder
 from foveate.core.prediction import Prediction
 from foveate.core.threads import in_threads
 from foveate.core.view import Camera, View
 from foveate.io.mesh_writer import left_out, writable_suffix, write_mesh
 from foveate.report.mesh_result import BACKGROUND, paint, surface_scale
-from foveate.report.page import Picture, holds_results, write_page
+from foveate.report.page import Picture, write_page
 from foveate.report.wireframe import wireframe
 from foveate.surface.distance import distances_to
 from foveate.surface.importance import most_attended
@@ -43,7 +45,6 @@ class Errors:
 @dataclass(frozen=True)
 class Outcome:
     faces: int
-    page: Path
     headline: str
     notices: list[str]
 
@@ -61,25 +62,28 @@ def page_beside(out: Path) -> Path:
     return out.with_name(f"{out.name}.html")
 
 
-def claim_output(out: Path, inputs: Sequence[Path]) -> None:
-    """Make sure that the mesh and its page can replace nothing but an earlier result."""
+@contextmanager
+def simplified_output(out: Path, inputs: Sequence[Path]) -> Iterator[OutputFolder]:
+    """The mesh and its page may replace nothing but an earlier result."""
     writable_suffix(out)
-    page = page_beside(out)
-    for path in out, page:
+    names = out.name, page_beside(out).name
+    for path in map(out.with_name, names):
         if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
             raise UsageError(f"{path} is an input, and is never overwritten. Choose another --out.")
-    if holds_results(page.parent, "simplify", page.name):
-        return
-    for path in out, page:
-        if path.exists() and (path.is_dir() or path.stat().st_size):
-            raise UsageError(
-                f"{path} is already there, and is not a result of `foveate simplify`. "
-                "Delete it, or choose another --out."
-            )
+    with output_folder(out.parent, "simplify", out.name) as results:
+        results.require_replaceable(names)
+        yield results
 
 
 def write_simplified(
-    mesh: Mesh, faces: int, attention: Floats, out: Path, *, title: str, source: str
+    mesh: Mesh,
+    faces: int,
+    attention: Floats,
+    out: Path,
+    folder: OutputFolder,
+    *,
+    title: str,
+    source: str,
 ) -> Outcome:
     """`title` names the mesh, and `source` says where the attention came from."""
     weighted, plain = in_threads(lambda given: simplify(mesh, faces, given), [attention, None])
@@ -91,9 +95,8 @@ def write_simplified(
         for (name, result), e in zip(results.items(), errors, strict=True)
     ]
     pictures = _pictures(mesh, results, np.nan_to_num(attention))
-    write_mesh(out, weighted)
-    page = write_page(
-        out.parent,
+    write_page(
+        folder.draft,
         "simplify",
         None,
         page_beside(out).name,
@@ -106,7 +109,11 @@ def write_simplified(
         rows=rows,
         **pictures,
     )
-    return Outcome(len(weighted.faces), page, headline, notices)
+    folder.publish([], withdrawn=[page_beside(out).name])
+    with folder.in_place(out.name) as path:
+        write_mesh(path, weighted)
+    folder.publish([page_beside(out).name])
+    return Outcome(len(weighted.faces), headline, notices)
 
 
 def _share(error: float) -> str:

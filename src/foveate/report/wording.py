@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from foveate.core.training_set import FITTED_COLUMN
 from foveate.core.viewers import Viewers
 from foveate.core.words import count
 from foveate.study.study import Study
@@ -56,6 +57,12 @@ def cell(row: Row, measure: str) -> Cell:
     return number(row[measure], measure), span(
         row[f"{measure}_low"], row[f"{measure}_high"], measure
     )
+
+
+def model_cell(row: Row, *notes: str) -> Cell:
+    """A model's name, over what a reader must know of its row."""
+    fitted = {True: ["fitted on these stimuli"], None: ["perhaps fitted on these stimuli"]}
+    return row["model"], "; ".join([*notes, *fitted.get(row.get(FITTED_COLUMN, False), [])])
 
 
 def amount(value: object, style: str) -> str:

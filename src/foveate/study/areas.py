@@ -9,9 +9,9 @@ from foveate.core.display import Point
 from foveate.core.errors import InputError, UsageError
 from foveate.gaze.areas import Area, Ellipse, Polygon, Rectangle
 from foveate.io.csv_writer import write_rows
-from foveate.io.folders import Names
-from foveate.io.table import read_table
-from foveate.study.stimuli import STIMULUS_HEADERS
+from foveate.io.names import Names
+from foveate.io.table import DecimalMark
+from foveate.study.tables import STIMULUS_HEADERS, read_study_table
 
 FILE = "areas.csv"
 FORMAT_VERSION = 1
@@ -20,6 +20,7 @@ MAX_CORNERS = 10_000
 Areas = Mapping[str, Mapping[str, Area]]
 """By stimulus, or EVERY_STIMULUS, and then by the area's name."""
 
+_FRACTIONS_REACH = 1.5
 _BOX = ("left", "top", "width", "height")
 _REQUIRED = {"stimulus": STIMULUS_HEADERS, "area": ("area", "aoi", "name", "label")}
 _OPTIONAL = {
@@ -33,22 +34,26 @@ _BOXED: dict[str, type[Rectangle | Ellipse]] = {
 }  # fmt: skip
 
 
-def read_areas(path: str | PathLike[str], stimuli: Iterable[str] = ()) -> Areas:
-    """The file's areas; none if there is no file. Names are spelt as in `stimuli`, where found."""
-    path, names = Path(path), Names(stimuli)
+def read_areas(
+    path: str | PathLike[str], stimuli: Iterable[str] = (), decimal_mark: DecimalMark | None = None
+) -> Areas:
+    """The file's areas; none if there is no file. Given `stimuli`, each row must name one."""
+    path, stimuli = Path(path), list(stimuli)
     if not path.exists():
         return {}
-    table = read_table(path, _REQUIRED, _OPTIONAL)
+    table = read_study_table(path, _REQUIRED, _OPTIONAL, decimal_mark)
     if table.has("format_version") and (table.numbers("format_version") > FORMAT_VERSION).any():
         raise InputError(path, "a newer foveate wrote these areas. Upgrade foveate to open them.")
     for name in _REQUIRED:
         table.refuse(name, table.text(name).is_null(), "is empty. Fill it in, or delete the row.")
     boxes = {side: table.numbers(side) for side in _BOX if table.has(side)}
+    named = [name for name in map(_unguarded, table.text("stimulus")) if name != EVERY_STIMULUS]
+    spelt = Names(stimuli).require(named, path) if stimuli else {}
     areas: dict[str, dict[str, Area]] = {}
     rows = table.cells.with_columns(**boxes, line=table.lines).iter_rows(named=True)
     for row in rows:
         typed, name = _unguarded(row["stimulus"]), _unguarded(row["area"])
-        own = areas.setdefault(names.find(typed, path) or typed, {})
+        own = areas.setdefault(spelt.get(typed, typed), {})
         try:
             if name in own:
                 raise UsageError(f"{typed} has two areas called {name!r}. Rename one.")
@@ -77,6 +82,22 @@ def save_areas(path: str | PathLike[str], areas: Areas) -> None:
             shape = type(area).__name__.lower()
             rows.append(row | {"shape": shape, "format_version": FORMAT_VERSION})
     write_rows(Path(path), ["stimulus", "area", "shape", *_BOX, "corners", "format_version"], rows)
+
+
+def require_on_stimuli(areas: Areas, sizes: Mapping[str, tuple[int, int]], source: Path) -> None:
+    """Refuse an area that nobody could have looked at, since its zeros would pass for a result."""
+    for stimulus, own in areas.items():
+        for name, area in own.items():
+            left, top, width, height = area.box
+            seen = set(sizes.values()) if stimulus == EVERY_STIMULUS else {sizes.get(stimulus)}
+            way_out = "Give areas in the picture's own pixels, from its top left."
+            if max(left + width, top + height) <= _FRACTIONS_REACH and min(left, top) > -1:
+                raise InputError(source, f"{name!r} of {stimulus} looks like fractions. {way_out}")
+            reached = (
+                not size or (-width < left < size[0] and -height < top < size[1]) for size in seen
+            )
+            if not any(reached):
+                raise InputError(source, f"{name!r} lies wholly off {stimulus}. {way_out}")
 
 
 def areas_on(areas: Areas, stimulus: str) -> dict[str, Area]:

@@ -7,10 +7,10 @@ import polars as pl
 
 from foveate.core.errors import InputError
 from foveate.core.viewers import LABELS
-from foveate.io.folders import Names
-from foveate.io.table import Table, read_table
+from foveate.io.names import Names
+from foveate.io.table import Table
 from foveate.study.settings import FixationSettings, Settings
-from foveate.study.stimuli import STIMULUS_HEADERS
+from foveate.study.tables import STIMULUS_HEADERS, condition_names, read_study_table
 
 SCANPATH = ["stimulus", "subject", "trial"]
 """The columns that tell one viewing from another."""
@@ -40,6 +40,8 @@ _OPTIONAL = {
 }
 # No fixation is shorter than this many ms, nor is a typical one longer in seconds.
 _SHORTEST_MS = 10
+_LONGEST_MS = 20_000
+LATEST_FIRST_START_MS = 10_000
 
 
 def read_fixations(path: Path, settings: Settings, names: Names) -> pl.DataFrame:
@@ -55,17 +57,18 @@ def read_fixations(path: Path, settings: Settings, names: Names) -> pl.DataFrame
         )
     named = {ours: [theirs] for ours, theirs in settings.columns if theirs}
     optional = {ours: headers for ours, headers in _OPTIONAL.items() if ours not in named}
-    table = read_table(path, {**_REQUIRED, **named}, optional, keep_others=True)
+    table = read_study_table(path, {**_REQUIRED, **named}, optional, settings.decimal_mark)
     if not len(table):
         raise InputError(path, "it has a header and no fixations.")
     for name in "stimulus", "subject":
         table.refuse(name, table.text(name).is_null(), "is empty. Fill it in, or delete the row.")
+    _require_one_spelling(table)
     typed = table.text("stimulus")
-    found = {name: names.find(name, path) or name for name in typed.unique(maintain_order=True)}
+    found = names.match(typed.unique(maintain_order=True), path)
     frame = pl.DataFrame(
-        {name.lower(): table.text(name) for name in table.others}
+        {name: table.text(header) for name, header in condition_names(table).items()}
         | {
-            "stimulus": typed.replace_strict(found),
+            "stimulus": typed.replace_strict({name: file or name for name, file in found.items()}),
             "subject": table.text("subject"),
             "x": table.numbers("x"),
             "y": table.numbers("y"),
@@ -76,7 +79,9 @@ def read_fixations(path: Path, settings: Settings, names: Names) -> pl.DataFrame
     )
     frame = frame.with_columns(index=_index(table, frame))
     ours = [*SCANPATH, "index", "x", "y", "duration_ms", "start_ms"]
-    return frame.sort(*SCANPATH, "index").select(*ours, pl.exclude(ours))
+    frame = frame.sort(*SCANPATH, "index").select(*ours, pl.exclude(ours))
+    _require_viewing_times(frame, path)
+    return frame
 
 
 def with_stated_labels(path: Path, fixations: pl.DataFrame, settings: Settings) -> Settings:
@@ -98,6 +103,41 @@ def with_stated_labels(path: Path, fixations: pl.DataFrame, settings: Settings) 
     return settings
 
 
+def _require_one_spelling(table: Table) -> None:
+    subject = table.text("subject")
+    spellings = subject.unique(maintain_order=True)
+    if len(later := spellings.filter(~spellings.str.to_lowercase().is_first_distinct())):
+        table.refuse(
+            "subject",
+            subject == later[0],
+            "differs from another viewer's id only in case. Spell one viewer one way, and give "
+            "two viewers different ids.",
+        )
+
+
+def _require_viewing_times(fixations: pl.DataFrame, path: Path) -> None:
+    start, duration = pl.col("start_ms"), pl.col("duration_ms")
+    firsts = fixations.group_by(SCANPATH).agg(start.min())["start_ms"]
+    if isinstance(usual := firsts.median(), float) and usual > LATEST_FIRST_START_MS:
+        raise InputError(
+            path,
+            f"a typical viewing's first fixation starts at {usual:,.0f} ms, so start times do not "
+            "count from each stimulus's onset. Subtract the onsets, or rename that column and "
+            "remove start_ms from [columns] in study.toml.",
+        )
+    gap = (start.shift(-1) - start).over(SCANPATH)
+    too_soon, steps = fixations.select(
+        (gap < duration / 2).sum(), (gap + duration).count().alias("steps")
+    ).row(0)
+    if too_soon >= 10 and too_soon > steps / 5:
+        raise InputError(
+            path,
+            f"{too_soon:,} fixations overlap the same viewer's next one in time. If stimuli were "
+            "shown twice, add a trial column. If both eyes have rows, keep one eye's. Start times "
+            "and durations need the same unit.",
+        )
+
+
 def _times(table: Table, settings: Settings) -> dict[str, pl.Series | pl.Expr]:
     to_ms = 1000 if settings.fixations.time_units == "s" else 1
     if table.has("duration_ms"):
@@ -110,6 +150,12 @@ def _times(table: Table, settings: Settings) -> dict[str, pl.Series | pl.Expr]:
                 f"a typical duration is {typical:g}, too short for milliseconds. If these are "
                 'seconds, put time_units = "s" under [fixations] in study.toml.',
             )
+        if isinstance(typical, float) and typical * to_ms > _LONGEST_MS:
+            raise InputError(
+                table.path,
+                f"a typical duration is {typical * to_ms / 1000:,.0f} s, too long for a fixation. "
+                "Check time_units under [fixations] in study.toml; microseconds must be converted.",
+            )
     return {
         name: table.numbers(name) * to_ms if table.has(name) else pl.lit(None, pl.Float64)
         for name in ("duration_ms", "start_ms")
@@ -117,7 +163,7 @@ def _times(table: Table, settings: Settings) -> dict[str, pl.Series | pl.Expr]:
 
 
 def _index(table: Table, frame: pl.DataFrame) -> pl.Series:
-    """The file's own numbers; without them, the order of start times or else of the rows."""
+    """The file's numbers, from 0; without them, the order of start times or else of the rows."""
     if not table.has("index"):
         has_times = frame["start_ms"].null_count() == 0
         place = pl.col("start_ms").rank("ordinal") - 1 if has_times else pl.int_range(pl.len())
@@ -133,4 +179,13 @@ def _index(table: Table, frame: pl.DataFrame) -> pl.Series:
         "comes twice for this subject and stimulus. Remove the repeated rows or, if the stimulus "
         "was shown again, add a trial column.",
     )
-    return index.cast(pl.Int64)
+    numbered = frame.with_columns(index=index.cast(pl.Int64))
+    number, first = pl.col("index"), pl.col("index").min().over(SCANPATH)
+    # A number that runs on through a viewer's trials, or through the file, gives only the order.
+    runs_on = number.n_unique().over("subject") == pl.len().over("subject")
+    is_running = (
+        runs_on.all() & (first.n_unique() > 1) & (first.filter(first > 1).len() > pl.len() / 3)
+    )
+    return numbered.select(
+        number - pl.when(is_running).then(first).otherwise(number.min()).clip(0)
+    ).to_series()

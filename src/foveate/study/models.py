@@ -1,5 +1,6 @@
 """A model from whatever names one: a built-in's name, a fitted file or a folder of maps."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -21,6 +22,10 @@ def model(source: ModelSource) -> BuiltIn:
             raise UsageError(f"{_label(source)} is not a model: it has no predict(stimulus).")
         return source if isinstance(source, BuiltIn) else Own(source)
     if name := built_in_name(source):
+        if Path(source).is_dir():
+            logging.getLogger("foveate").info(
+                f"{source} means the built-in model. For the folder of that name, give ./{source}"
+            )
         return BUILT_IN[name]()
     if Path(source).is_dir():
         return MapFolder(Path(source))
@@ -35,12 +40,12 @@ def model(source: ModelSource) -> BuiltIn:
 def named_models(
     sources: ModelSource | Iterable[ModelSource] | Mapping[str, ModelSource],
     reserved: Iterable[str] = (),
-) -> dict[str, Model]:
+) -> dict[str, BuiltIn]:
     """Each source as a model, under a name of its own. A mapping's keys are used as the names."""
     if isinstance(sources, str | PathLike) or not isinstance(sources, Iterable):
         sources = [sources]
     pairs = sources.items() if isinstance(sources, Mapping) else [(_label(s), s) for s in sources]
-    models: dict[str, Model] = {}
+    models: dict[str, BuiltIn] = {}
     seen = []
     for label, source in pairs:
         if (label, built_in_name(source) or source) in seen:
@@ -52,7 +57,7 @@ def named_models(
         while name in models or name in reserved:
             copies += 1
             name = f"{label} ({copies})"
-        models[name] = found if isinstance(source, str | PathLike) else source
+        models[name] = found
     return models
 
 

@@ -1,10 +1,11 @@
 """What every section of study.toml shares: forgiving keys and words, and no unknown key."""
 
 from collections.abc import Collection
-from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from foveate.core.words import suggestion
 
 
 def as_word(value: Any) -> Any:
@@ -42,6 +43,5 @@ def folded(typed: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
     if len(given) < len(typed):
         raise ValueError("a key is given twice, in different case. Keep one")
     for key in sorted(given.keys() - keys):
-        known = get_close_matches(key, keys, n=1) or keys
-        raise ValueError(f"there is no key {key!r}. Did you mean {' or '.join(known)}?")
+        raise ValueError(f"there is no key {key!r}. {suggestion(key, keys)}")
     return given

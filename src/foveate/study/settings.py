@@ -3,13 +3,24 @@
 import tomllib
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
-from foveate.core.display import DESKTOP, PRESETS, Display, Placement, Viewing, stimulus_box
+from foveate.core.display import (
+    DESKTOP,
+    PLACEMENTS,
+    PRESETS,
+    Display,
+    Fitting,
+    Placement,
+    Viewing,
+    require_possible_scale,
+    stimulus_box,
+)
 from foveate.core.errors import InputError
 from foveate.core.viewers import Viewers
+from foveate.io.table import DecimalMark
 from foveate.io.text import read_text
 from foveate.io.trackers.plain import GazeColumns
 from foveate.study.protocol import ProtocolSettings
@@ -34,13 +45,14 @@ class DisplaySettings(Section):
     def _whole(self) -> Self:
         if self.px_per_deg and (self.preset or self.width_cm or self.height_cm or self.distance_cm):
             raise ValueError("give px_per_deg or the screen's geometry, not both")
-        if self.preset:
-            return self
         needed = ["width_px", "height_px"] if self.width_px or self.height_px else []
         if self.width_cm or self.height_cm or self.distance_cm:
             needed = ["width_px", "height_px", "width_cm", "distance_cm"]
-        if missing := [key for key in needed if getattr(self, key) is None]:
+        if not self.preset and (missing := [key for key in needed if getattr(self, key) is None]):
             raise ValueError(f"{' and '.join(missing)} must be given too")
+        # Making the screen refuses a geometry that nobody could have.
+        if (screen := self.screen_px) and self.px_per_deg:
+            require_possible_scale(screen, self.px_per_deg)
         return self
 
     @classmethod
@@ -70,7 +82,11 @@ class DisplaySettings(Section):
         if geometry := self.geometry:
             return geometry.place(*size, placement)
         if not self.screen_px:
-            return Viewing.flat(*size, self.px_per_deg) if self.px_per_deg else DESKTOP.place(*size)
+            assumed = DESKTOP.place(*size, "scrolled" if placement == "scrolled" else "fitted")
+            if not self.px_per_deg:
+                return assumed
+            require_possible_scale(size, self.px_per_deg)
+            return replace(assumed, px_per_deg_xy=(self.px_per_deg,) * 2, ahead=None)
         width, height = self.screen_px
         desktop = replace(
             DESKTOP, width_px=width, height_px=height, height_cm=DESKTOP.width_cm * height / width
@@ -102,8 +118,8 @@ class StimuliSettings(Section):
         is_box = isinstance(typed, list | tuple) and len(typed) == 4
         if is_box and all(isinstance(n, int | float) for n in typed) and min(typed[2:]) > 0:
             return typed
-        if as_word(typed) not in ("centred", "fitted", "stretched"):
-            raise ValueError('it is "centred", "fitted", "stretched" or [left, top, width, height]')
+        if as_word(typed) not in get_args(Fitting):
+            raise ValueError(f"it is {PLACEMENTS}")
         return as_word(typed)
 
 
@@ -176,17 +192,34 @@ class ExcludeSettings(Section):
     """A viewer is left out altogether if a greater share of their trials is."""
 
 
+class CheckSettings(Section):
+    """False says that the gaze really is as odd as it looks."""
+
+    off_centre: bool = True
+    repeated_position: bool = True
+    start_cross: bool = True
+
+
 class Settings(Section):
     format_version: int = FORMAT_VERSION
     title: str | None = None
     viewers: Annotated[Viewers, Word] = "people"
+    decimal_mark: DecimalMark | None = None
+    source: str | None = None
+    """Another folder that holds stimuli.csv, areas.csv or cameras.json, where this one has none."""
     display: DisplaySettings = DisplaySettings()
     stimuli: StimuliSettings = StimuliSettings()
     fixations: FixationSettings = FixationSettings()
     columns: ColumnSettings = ColumnSettings()
     recordings: RecordingSettings = RecordingSettings()
     exclude: ExcludeSettings = ExcludeSettings()
+    checks: CheckSettings = CheckSettings()
     protocol: ProtocolSettings = ProtocolSettings()
+
+    def file(self, folder: Path, name: str) -> Path:
+        """Where the study in `folder` keeps this file."""
+        elsewhere = folder / (self.source or "") / name
+        return elsewhere if elsewhere.exists() and not (folder / name).exists() else folder / name
 
 
 def read_settings(path: Path) -> Settings:

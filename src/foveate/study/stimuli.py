@@ -7,14 +7,16 @@ from typing import TypeVar
 import polars as pl
 
 from foveate.core.arrays import Floats
-from foveate.core.display import Box, Placement, Viewing, stimulus_box
-from foveate.core.errors import InputError
-from foveate.io.folders import Names, files_under
+from foveate.core.display import PLACEMENTS, Box, Placement, Viewing, stimulus_box
+from foveate.core.errors import InputError, UsageError
+from foveate.io.folders import files_under
 from foveate.io.image import IMAGE_SUFFIXES
-from foveate.io.table import read_table
+from foveate.io.names import Names
+from foveate.io.table import DecimalMark, Table
 from foveate.study.settings import Settings
+from foveate.study.tables import STIMULUS_HEADERS, condition_names, read_study_table
 
-STIMULUS_HEADERS = ("stimulus", "image", "picture", "stim", "file", "filename", "media")
+CONDITIONS_FILE = "stimuli.csv"
 BOX_COLUMNS = ("left_px", "top_px", "width_px", "height_px")
 Number = TypeVar("Number", float, Floats)
 
@@ -45,7 +47,8 @@ class Shown:
         preset = settings.display.geometry if settings.display.preset else None
         placement = placement or (preset.placement if preset else None)
         on_screen = settings.fixations.coordinates == "screen"
-        if (placement or on_screen) and not settings.display.screen_px:
+        needs_screen = on_screen or placement not in (None, "fitted", "scrolled")
+        if needs_screen and not settings.display.screen_px:
             raise InputError(
                 source,
                 "a placement or screen coordinates need width_px and height_px under [display].",
@@ -54,8 +57,7 @@ class Shown:
         if placement is None and size != screen:
             raise InputError(
                 source,
-                f'{sizes}. Say how it was shown: under [stimuli], placement = "centred", '
-                '"fitted", "stretched" or [left, top, width, height].',
+                f"{sizes}. Say how it was shown: under [stimuli], placement = {PLACEMENTS}.",
             )
         whole = (0, 0, *size)
         box = stimulus_box(size, screen, placement or "centred")
@@ -65,7 +67,10 @@ class Shown:
                 f"{sizes}. Say what x and y count from: under [fixations], "
                 'coordinates = "screen" or "stimulus".',
             )
-        viewing = settings.display.viewing(size, placement or "centred")
+        try:
+            viewing = settings.display.viewing(size, placement or "centred")
+        except UsageError as error:
+            raise InputError(source, f"[display]: {error}") from None
         shown = cls(path, size, viewing, box if on_screen else whole, screen if on_screen else size)
         if settings.stimuli.start is None:
             return shown
@@ -99,26 +104,37 @@ def stimulus_files(folder: Path) -> dict[str, Path]:
     }
 
 
-def read_conditions(path: Path, names: Names) -> tuple[pl.DataFrame, dict[str, Box]]:
+def read_conditions(
+    path: Path, names: Names, decimal_mark: DecimalMark | None = None
+) -> tuple[pl.DataFrame, dict[str, Box]]:
     """From stimuli.csv, if any: a text column per condition, and boxes for placed stimuli."""
     if not path.exists():
         return pl.DataFrame(schema={"stimulus": pl.String}), {}
     boxed = {name: [name] for name in BOX_COLUMNS}
-    table = read_table(path, {"stimulus": STIMULUS_HEADERS}, boxed, keep_others=True)
-    found = [names.find(typed, path) if typed else None for typed in table.text("stimulus")]
-    stimulus = pl.Series("stimulus", found, pl.String)
-    table.refuse(
-        "stimulus", stimulus.is_duplicated() & stimulus.is_not_null(), "has two rows. Keep one."
-    )
-    boxes = {}
-    if table.has("left_px") or table.has("top_px"):
-        if not all(map(table.has, BOX_COLUMNS)):
-            raise InputError(path, f"placing stimuli needs all of {', '.join(BOX_COLUMNS)}.")
-        for side in BOX_COLUMNS[2:]:
-            table.refuse(side, table.numbers(side) <= 0, "must be above 0.")
-        rows = zip(*map(table.numbers, BOX_COLUMNS), strict=True)
-        boxes = {
-            name: box for name, box in zip(found, rows, strict=True) if name and None not in box
-        }
-    conditions = {name.lower(): table.text(name) for name in table.others}
-    return pl.DataFrame({**conditions, "stimulus": stimulus}).drop_nulls("stimulus"), boxes
+    table = read_study_table(path, {"stimulus": STIMULUS_HEADERS}, boxed, decimal_mark)
+    typed = table.text("stimulus")
+    table.refuse("stimulus", typed.is_null(), "is empty. Fill it in, or delete the row.")
+    stimulus = typed.replace_strict(names.require(typed, path), return_dtype=pl.String)
+    table.refuse("stimulus", stimulus.is_duplicated(), "has two rows. Keep one.")
+    conditions = {name: table.text(header) for name, header in condition_names(table).items()}
+    return pl.DataFrame({**conditions, "stimulus": stimulus}), _boxes(table, stimulus)
+
+
+def _boxes(table: Table, stimuli: pl.Series) -> dict[str, Box]:
+    if not any(map(table.has, BOX_COLUMNS)):
+        return {}
+    if not all(map(table.has, BOX_COLUMNS)):
+        raise InputError(
+            table.path,
+            f"placing stimuli needs all of {', '.join(BOX_COLUMNS)}. Add the others, or rename "
+            "these if they do not say where the stimuli were shown.",
+        )
+    boxes = pl.DataFrame([table.numbers(side) for side in BOX_COLUMNS])
+    is_placed = boxes.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    for side in BOX_COLUMNS:
+        table.refuse(
+            side, is_placed & boxes[side].is_null(), "is empty, unlike the rest of its box."
+        )
+    for side in BOX_COLUMNS[2:]:
+        table.refuse(side, boxes[side] <= 0, "must be above 0.")
+    return dict(zip(stimuli.filter(is_placed), boxes.filter(is_placed).rows(), strict=True))

@@ -1,5 +1,6 @@
 """A study: stimuli, and the fixations that people made on them."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,32 +12,38 @@ import numpy as np
 import polars as pl
 
 from foveate.core.arrays import Floats
-from foveate.core.display import Box, Viewing
+from foveate.core.display import Box, Placement, Viewing
 from foveate.core.errors import InputError, UsageError
 from foveate.core.grid import Shape, degree_grid
 from foveate.core.image import Image
 from foveate.core.scanpath import Scanpath
+from foveate.core.threads import in_threads
+from foveate.core.training_set import TrainingSet, fingerprint
 from foveate.core.viewers import LABELS, Label
-from foveate.io.folders import Names
+from foveate.core.words import suggestion
 from foveate.io.image import read_image, read_size
+from foveate.io.names import Names
 from foveate.metrics.distribution import fixation_density
 from foveate.study.areas import FILE as AREAS_FILE
-from foveate.study.areas import Areas, read_areas
+from foveate.study.areas import Areas, read_areas, require_on_stimuli
+from foveate.study.checks import checked
 from foveate.study.fixation_table import SCANPATH, read_fixations, with_stated_labels
-from foveate.study.meshes.views import SavedViews
-from foveate.study.settings import ExcludeSettings, FixationSettings, Settings, read_settings
-from foveate.study.stimuli import Shown, read_conditions, stimulus_files
+from foveate.study.meshes.views import CAMERAS, SavedViews
+from foveate.study.placement import NOT_HISTORY, place_fixations
+from foveate.study.settings import FixationSettings, Settings, read_settings
+from foveate.study.stimuli import CONDITIONS_FILE, Shown, read_conditions, stimulus_files
+from foveate.study.unused_settings import require_fit_for_recordings, require_fit_for_table
 
 if TYPE_CHECKING:
     from foveate.study.recorded.recorded import Recorded
 
-EXCLUDED = "its trial or viewer is excluded"
-NO_STIMULUS = "its stimulus is missing or cannot be read"
-NO_POSITION = "it has no position"
-OFF_STIMULUS = "it lies off the stimulus"
-BEFORE_ONSET = "it began before the stimulus appeared"
-# Normalised coordinates read as pixels would all lie within this distance of the corner.
-_NORMALISED_REACH = 1.5
+_TABLE_ADVICE = (
+    "If x and y count from the screen, give its size under [display], the placement under "
+    '[stimuli] and coordinates = "screen" under [fixations] in study.toml. Check origin and units '
+    "there too."
+)
+_MOST_SUGGESTIONS = 10
+_RECORDING_ADVICE = "Check the screen under [display] and the placement in study.toml."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +60,8 @@ class Study:
     views: SavedViews
     areas: Areas
     """The areas of interest in areas.csv."""
+    placement: Placement | None
+    """The one that all stimuli had, if that is known."""
     recorded: "Recorded | None" = None
     """The trials, their quality and what was left out, where fixations came from recordings."""
 
@@ -67,25 +76,31 @@ class Study:
         cls, folder: Path, settings: Settings, *, workers: int | None = None
     ) -> "Study":
         """`open`, with these settings in place of the folder's study.toml."""
-        files = stimulus_files(folder / settings.stimuli.folder)
-        conditions, boxes = read_conditions(folder / "stimuli.csv", Names(files))
+        files, toml = stimulus_files(folder / settings.stimuli.folder), folder / "study.toml"
+        listing = settings.file(folder, CONDITIONS_FILE)
         if uses_recordings(folder, settings):
             from foveate.study.recorded.recordings import find_recordings, read_recordings
+            from foveate.study.recorded.unused_settings import require_settings_used
 
+            require_fit_for_recordings(settings, toml)
+            known = list(files)
+            conditions, boxes = read_conditions(listing, Names(known), settings.decimal_mark)
             source, paths = find_recordings(folder, settings.recordings)
             recorded = read_recordings(source, paths, settings, files, boxes, workers=workers)
+            require_settings_used(recorded, files, toml)
             recorded.require_fixations(folder)
-            known = {"display": recorded.display, "viewers": recorded.viewers}
-            settings = settings.model_copy(update=known | {"fixations": FixationSettings()})
+            found = {"display": recorded.display, "viewers": recorded.viewers}
+            settings = settings.model_copy(update=found | {"fixations": FixationSettings()})
             shown, failures = recorded.shown, list(recorded.failures)
             fixations = recorded.fixations.drop("coordinates").sort(*SCANPATH, "index")
-            advice = "Check the screen and the placement in study.toml."
         else:
             source, recorded = folder / settings.fixations.file, None
             fixations = read_fixations(source, settings, Names(files))
+            require_fit_for_table(settings, fixations, source, toml)
+            # A picture that is missing is reported once, and its rows elsewhere are no typos.
+            known = list({*files, *fixations["stimulus"].unique()})
+            conditions, boxes = read_conditions(listing, Names(known), settings.decimal_mark)
             typed, settings = settings, with_stated_labels(source, fixations, settings)
-            if "coordinates" not in fixations:
-                _require_applicable(settings.exclude, fixations["subject"], folder / "study.toml")
             is_excluded = pl.col("subject").is_in(settings.exclude.subjects)
             fixations = fixations.with_columns(is_excluded=is_excluded)
             shown, failures = _show(folder, settings, fixations["stimulus"], files, boxes)
@@ -95,12 +110,29 @@ class Study:
                 raw = typed.model_copy(update={"fixations": FixationSettings(coordinates="screen")})
                 on_screen = _show(folder, raw, fixations["stimulus"], files, boxes)[0]
                 shown = {n: replace(s, viewing=on_screen[n].viewing) for n, s in shown.items()}
-            advice = "Check coordinates, origin and units under [fixations] in study.toml."
-        placed = _place(fixations, shown, settings)
-        _require_plausible(placed, source, advice)
-        views, areas = SavedViews.open(folder), read_areas(folder / AREAS_FILE, files)
+        placed = _without_repeated_conditions(
+            place_fixations(fixations, shown, settings), conditions, listing
+        )
+        placed = checked(
+            placed, shown, settings, source, _RECORDING_ADVICE if recorded else _TABLE_ADVICE
+        )
+        areas = read_areas(
+            outlines := settings.file(folder, AREAS_FILE), known, settings.decimal_mark
+        )
+        require_on_stimuli(areas, {name: one.size for name, one in shown.items()}, outlines)
+        views = SavedViews.open(settings.file(folder, CAMERAS).parent)
+        alike = recorded.placement if recorded else None if boxes else settings.stimuli.placement
         return cls(
-            folder, settings, shown, placed, conditions, tuple(failures), views, areas, recorded
+            folder,
+            settings,
+            shown,
+            placed,
+            conditions,
+            tuple(failures),
+            views,
+            areas,
+            alike,
+            recorded,
         )
 
     @property
@@ -121,6 +153,12 @@ class Study:
     @property
     def title(self) -> str:
         return self.settings.title or self.folder.resolve().name
+
+    @cached_property
+    def training_set(self) -> TrainingSet:
+        """What a model that is fitted on this study remembers of it."""
+        found = in_threads(lambda name: fingerprint(read_image(self.shown[name].path)), self.names)
+        return TrainingSet(self.title, self.settings.viewers, list(found))
 
     def stimulus(self, name: str) -> Image:
         """The picture with its viewing: a View, where it is a rendered mesh."""
@@ -148,8 +186,8 @@ class Study:
     def subset(self, stimuli: Iterable[str]) -> "Study":
         """The same study with only these stimuli."""
         kept = list(stimuli)
-        if unknown := set(kept) - self.shown.keys():
-            raise UsageError(f"The study has no stimulus {min(unknown)!r}.")
+        if unknown := min(set(kept) - self.shown.keys(), default=None):
+            raise UsageError(f"There is no stimulus {unknown!r}. {suggestion(unknown, self.shown)}")
         fixations = self.fixations.filter(pl.col("stimulus").is_in(kept))
         if fixations["dropped"].null_count() == 0:
             raise UsageError("A subset needs a stimulus with a fixation on it.")
@@ -165,9 +203,7 @@ class Study:
 
     @cached_property
     def _scanpaths(self) -> dict[str, list[Scanpath]]:
-        known = self.fixations.filter(
-            ~pl.col("dropped").is_in([NO_STIMULUS, NO_POSITION, EXCLUDED]).fill_null(False)
-        )
+        known = self.fixations.filter(~pl.col("dropped").is_in(NOT_HISTORY).fill_null(False))
         columns = (
             np.ascontiguousarray(known.select("x", "y").to_numpy()),
             known["duration_ms"].to_numpy(),
@@ -210,17 +246,21 @@ def uses_recordings(folder: Path, settings: Settings) -> bool:
     return (folder / "recordings").is_dir() and not (folder / settings.fixations.file).exists()
 
 
-def _require_applicable(rules: ExcludeSettings, subjects: pl.Series, source: Path) -> None:
-    """A rule that cannot act on a table must not look as if it had."""
-    if limits := rules.model_fields_set - {"subjects"}:
-        raise InputError(
-            source,
-            f"[exclude] {min(limits)} needs recordings, not a table of fixations. Remove it.",
-        )
-    if absent := set(rules.subjects) - set(subjects.unique()):
-        raise InputError(
-            source, f"[exclude] names {min(absent)!r}, who is not in the table. Check the spelling."
-        )
+def _without_repeated_conditions(
+    fixations: pl.DataFrame, conditions: pl.DataFrame, source: Path
+) -> pl.DataFrame:
+    """A condition that both tables give must be the same in both."""
+    for name in set(conditions.columns) & set(fixations.columns) - {"stimulus"}:
+        given = fixations.select("stimulus", name).unique().drop_nulls()
+        if len(differing := given.join(conditions, ["stimulus", name], "anti")):
+            stimulus, level = min(differing.rows())
+            raise InputError(
+                source,
+                f"the fixations give {stimulus} the {name} {level!r}, and this file does not. "
+                "Keep that column in one of the two, or rename one.",
+            )
+        fixations = fixations.drop(name)
+    return fixations
 
 
 def _show(
@@ -230,14 +270,23 @@ def _show(
     files: Mapping[str, Path],
     boxes: Mapping[str, Box],
 ) -> tuple[dict[str, Shown], list[InputError]]:
-    shown, failures, source = {}, [], folder / "study.toml"
-    for name in looked_at.unique(maintain_order=True):
+    shown, source = {}, folder / "study.toml"
+    failures: list[InputError] = []
+    named = looked_at.unique(maintain_order=True)
+    unseen = files.keys() - set(named)
+    for name in named:
         try:
             if name not in files:
-                raise InputError(
-                    folder / settings.stimuli.folder / name,
-                    f"{Path(settings.fixations.file).name} names this picture, which is not there.",
+                path = folder / settings.stimuli.folder / name
+                if os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
+                    raise InputError(path, "foveate does not read this kind of file as a picture.")
+                reason = (
+                    f"{Path(settings.fixations.file).name} names this picture, which is not there."
                 )
+                # Each suggestion searches every name.
+                if unseen and len(failures) < _MOST_SUGGESTIONS:
+                    reason += f" {suggestion(name, sorted(unseen))}"
+                raise InputError(path, reason)
             size = read_size(files[name])
         except InputError as error:
             failures.append(error)
@@ -246,45 +295,3 @@ def _show(
     if not shown:
         raise failures[0]
     return shown, failures
-
-
-def _place(fixations: pl.DataFrame, shown: Mapping[str, Shown], settings: Settings) -> pl.DataFrame:
-    """Move fixations into their stimulus's pixels, and mark those that are not targets."""
-    x, y = (fixations[axis].to_numpy(writable=True) for axis in "xy")
-    inside = np.zeros(len(x), bool)
-    first = 0
-    for name, count in fixations.group_by("stimulus", maintain_order=True).len().rows():
-        rows = slice(first, first := first + count)
-        if name in shown:
-            x[rows], y[rows] = shown[name].to_stimulus(x[rows], y[rows], settings)
-            width, height = shown[name].size
-            inside[rows] = (x[rows] >= 0) & (x[rows] < width) & (y[rows] >= 0) & (y[rows] < height)
-    dropped = (
-        pl.when(~pl.col("stimulus").is_in(list(shown)))
-        .then(pl.lit(NO_STIMULUS))
-        .when("is_excluded")
-        .then(pl.lit(EXCLUDED))
-        .when(pl.col("x").is_null() | pl.col("y").is_null())
-        .then(pl.lit(NO_POSITION))
-        .when((pl.col("start_ms") < 0) | (pl.col("index") < 0))
-        .then(pl.lit(BEFORE_ONSET))
-        .when(pl.Series(~inside))
-        .then(pl.lit(OFF_STIMULUS))
-    )
-    moved = {"x": pl.Series(x, nan_to_null=True), "y": pl.Series(y, nan_to_null=True)}
-    return fixations.with_columns(**moved, dropped=dropped).drop("is_excluded")
-
-
-def _require_plausible(fixations: pl.DataFrame, source: Path, advice: str) -> None:
-    """Refuse coordinates that cannot be what the settings say, rather than score them."""
-    targets = fixations.filter(pl.col("dropped").is_null())
-    off = (fixations["dropped"] == OFF_STIMULUS).sum()
-    reach = np.abs(targets.select("x", "y").to_numpy()).max(initial=0)
-    if len(targets) >= 10 and reach < _NORMALISED_REACH:
-        raise InputError(
-            source, f"x and y look like fractions of the picture, not pixels. {advice}"
-        )
-    if not len(targets) or (off > 2 * len(targets) and off >= 10):
-        raise InputError(
-            source, f"only {len(targets)} of {len(fixations)} fixations are on a stimulus. {advice}"
-        )

@@ -11,7 +11,15 @@ from foveate.core.files import write_bytes
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction, Stimulus
 from foveate.gaze.areas import Area
-from foveate.study.areas import EVERY_STIMULUS, FILE, Areas, areas_on, read_areas, save_areas
+from foveate.study.areas import (
+    EVERY_STIMULUS,
+    FILE,
+    Areas,
+    areas_on,
+    read_areas,
+    require_on_stimuli,
+    save_areas,
+)
 from foveate.study.fixation_table import SCANPATH
 from foveate.study.scoring.area_scores import measure_areas, summarise_areas
 from foveate.study.stimuli import stimulus_files
@@ -28,7 +36,8 @@ class OpenStudy:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.paths = {name: study.shown[name].path for name in study.names}
-        self._pictures = list(stimulus_files(study.folder / study.settings.stimuli.folder))
+        files = stimulus_files(study.folder / study.settings.stimuli.folder)
+        self._pictures = {*files, *study.fixations["stimulus"].unique()}
         self._file = study.folder / FILE
         self._saving = Lock()
 
@@ -72,7 +81,7 @@ class OpenStudy:
 
     def areas(self, name: str) -> list[tuple[str, Area, bool]]:
         """Each area's name, its shape, and whether it is on every stimulus."""
-        areas = read_areas(self._file, self._pictures)
+        areas = self._read()
         own = areas.get(name, {})
         return [(label, area, label not in own) for label, area in areas_on(areas, name).items()]
 
@@ -83,7 +92,7 @@ class OpenStudy:
         added: Iterable[tuple[str, Area, bool]],
     ) -> None:
         with self._saving:
-            saved = read_areas(self._file, self._pictures)
+            saved = self._read()
             areas = {stimulus: dict(own) for stimulus, own in saved.items()}
             for label, everywhere in removed:
                 areas.get(EVERY_STIMULUS if everywhere else name, {}).pop(label, None)
@@ -92,6 +101,8 @@ class OpenStudy:
                 if label in own:
                     raise FoveateError(f"{FILE} has another area called {label!r}. Rename yours.")
                 own[label] = area
+            sizes = {stimulus: shown.size for stimulus, shown in self.study.shown.items()}
+            require_on_stimuli(areas, sizes, Path(FILE))
             try:
                 self._keep_original(saved)
                 save_areas(self._file, areas)
@@ -100,6 +111,12 @@ class OpenStudy:
                     f"{FILE} cannot be written ({error.strerror}). Close it in other programs, "
                     "or serve a copy of the study that you may write to."
                 ) from None
+
+    def _read(self) -> Areas:
+        settings = self.study.settings
+        return read_areas(
+            settings.file(self.study.folder, FILE), self._pictures, settings.decimal_mark
+        )
 
     def _keep_original(self, saved: Areas) -> None:
         """A file written by hand may hold notes or columns that saving would drop."""

@@ -156,7 +156,7 @@ def test_a_folder_of_meshes_with_gaze_is_scored(gazed):
     scores = fv.score(gazed, [Tall(), "uniform"])
     tall, uniform, visibility = scores.summary.iter_rows(named=True)
     assert (tall["cc"], tall["similarity"], tall["kl"]) == pytest.approx((1, 1, 0), abs=0.002)
-    assert uniform["cc"] is None and uniform["kl"] > 0.1
+    assert uniform["cc"] == 0 and uniform["kl"] > 0.1
     assert visibility["cc"] < 0.3
     assert scores.differences.filter(model="Tall", other="visibility", metric="cc")["low"][0] > 0.6
 

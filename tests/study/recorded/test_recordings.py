@@ -1,6 +1,7 @@
 """Studies of recordings. The made-up viewers are simulated."""
 
 import pickle
+import re
 import shutil
 
 import numpy as np
@@ -11,10 +12,10 @@ from labs import DISPLAY, GRID, PLANTED, STRETCHED, Asc, lab, sample_table
 import foveate as fv
 from foveate.core.errors import InputError
 from foveate.report.recorded import left_out, methods, notices
+from foveate.study.placement import BEFORE_ONSET, EXCLUDED
 from foveate.study.recorded.reading import Job
 from foveate.study.recorded.recording_file import read_file
 from foveate.study.settings import Settings
-from foveate.study.study import BEFORE_ONSET, EXCLUDED
 
 FILL = "!V IMGLOAD FILL images\\A.PNG"
 
@@ -155,12 +156,12 @@ def test_exclusions_are_applied_and_reported(tmp_path):
     asc = Asc(1).trial(FILL, 1100).trial(FILL, 1100).trial(FILL)
     asc.save(tmp_path / "recordings/s1.asc")
     Asc(2).trial(FILL).save(tmp_path / "recordings/2.asc")
-    rules = "max_data_loss = 0.25\nmax_excluded_trials = 0.5\nsubjects = [2]\nmax_accuracy_deg = 1"
+    rules = "max_data_loss = 0.25\nmax_excluded_trials = 0.5\nsubjects = [2]"
     study = fv.Study.open(lab(tmp_path, f"[exclude]\n{rules}"))
     assert [path.subject for path in study.scanpaths("a.png")] == ["s0"]
     assert study.fixations.filter(subject="s1")["dropped"].unique().to_list() == [EXCLUDED]
     said = " ".join(left_out(study.recorded) + notices(study.recorded))
-    for words in "data loss of 50%", "2 of this viewer's 3", "excludes this", "practice", "checked":
+    for words in "data loss of 50%", "2 of this viewer's 3", "excludes this", "practice":
         assert words in said
     assert "data loss above 25%" in methods(study.recorded)
 
@@ -170,7 +171,7 @@ def test_a_table_excludes_viewers_but_refuses_rules_that_it_cannot_apply(tmp_pat
     study = fv.Study.open(lab(tmp_path, '[exclude]\nsubjects = "s1"'))
     assert study.fixations["dropped"].to_list() == [EXCLUDED, None]
     for rule, cause in (
-        ('subjects = "s3"', "not in the table"),
+        ('subjects = "s3"', "not in the study"),
         ("max_data_loss = 0.2", "needs rec"),
     ):
         with pytest.raises(InputError, match=cause):
@@ -204,3 +205,73 @@ def test_a_real_head_camera_is_refused_with_the_reason(tmp_path, data):
     lab(tmp_path, f"{DISPLAY}[recordings]\nfolder = '{data}/exports/pupil_labs/core'")
     with pytest.raises(InputError, match="head-worn camera"):
         fv.Study.open(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ('[exclude]\nsubjects = ["S1"]', "Did you mean s1"),
+        ("[exclude]\nmax_accuracy_deg = 1", "cannot be checked"),
+        ('[recordings]\nonset_message = "picture_on"', "no message has that text"),
+        ('[recordings]\noffset_message = "blank"', "no message has that text"),
+        ('[recordings]\ncalibration_message = "dot"', "no message has that text"),
+        ('[recordings]\nrename = {"c.png" = "b.png"}', "'c.png', which no trial names"),
+        ('[recordings]\nrename = {"a.png" = "bb.png"}', "Did you mean b.png"),
+        ('[recordings]\nshown = ["a.png", "bb.png"]', "Did you mean b.png"),
+        ("[stimuli]\nstart = [0, 0]\n[recordings]\ndrift_correction = true", "in no trial"),
+        ('[fixations]\norigin = "centre"', "origin is for a table"),
+        ('[columns]\nx = "left"', "x is for a table"),
+    ],
+)
+def test_a_setting_that_matches_nothing_is_refused(tmp_path, settings, message):
+    Asc().trial(FILL).trial(FILL).save(tmp_path / "recordings/s1.asc")
+    with pytest.raises(InputError, match=message):
+        fv.Study.open(lab(tmp_path, settings))
+
+
+@pytest.mark.parametrize("alias", ["s1_beach", "BEACH", "s1_beach.asc"])
+def test_a_picture_from_the_files_name_can_be_renamed(tmp_path, alias):
+    Asc().trial().save(tmp_path / "recordings/s1_beach.asc")
+    keys = f'stimulus_from = "file name"\nrename = {{"{alias}" = "b.png"}}'
+    assert fv.Study.open(lab(tmp_path, f"{STRETCHED}[recordings]\n{keys}")).names == ["b.png"]
+
+
+def test_one_viewers_missing_picture_is_not_anothers_namesake(tmp_path):
+    for seed, folder in enumerate(["indoor", "outdoor"]):
+        Asc(seed).trial(f"!V IMGLOAD FILL {folder}/a.png").save(
+            tmp_path / f"recordings/s{seed}.asc"
+        )
+    (tmp_path / "stimuli/indoor").mkdir(parents=True)
+    study = fv.Study.open(lab(tmp_path, names=["indoor/a.png"]))
+    assert set(study.fixations["subject"]) == {"s0"}
+    assert "s1 on outdoor/a.png" in left_out(study.recorded)[0]
+
+
+@pytest.mark.parametrize(
+    ("check", "scored", "words"), [("true", 2, "not scored"), ("false", 3, "was scored")]
+)
+def test_without_start_times_the_first_fixation_is_the_one_on_the_cross(
+    tmp_path, check, scored, words
+):
+    header = (
+        "RECORDING_SESSION_LABEL,TRIAL_INDEX,CURRENT_FIX_X,CURRENT_FIX_Y,CURRENT_FIX_DURATION,image"
+    )
+    rows = [f"s1,1,{x},{y},250,a.png" for x, y in [(400, 300), *PLANTED[:2]]]
+    (tmp_path / "recordings").mkdir()
+    (tmp_path / "recordings/report.csv").write_text("\n".join([header, *rows]))
+    study = fv.Study.open(lab(tmp_path, f"{STRETCHED}[checks]\nstart_cross = {check}"))
+    assert len(study.targets) == scored
+    assert re.search(
+        f"In every trial, the fixations had no start times.*{words}", methods(study.recorded)
+    )
+    assert "times count" not in methods(study.recorded)
+
+
+def test_methods_say_which_trials_had_no_marked_onset(tmp_path):
+    Asc().trial(FILL).save(tmp_path / "recordings/s1.asc")
+    unmarked = Asc(1).trial(image="a.png")
+    unmarked.lines = [line for line in unmarked.lines if "image_onset" not in line]
+    unmarked.save(tmp_path / "recordings/s2.asc")
+    said = methods(fv.Study.open(lab(tmp_path, STRETCHED)).recorded)
+    assert "In 1 trial, times count from the stimulus's onset" in said
+    assert "In 1 trial, no onset was marked" in said

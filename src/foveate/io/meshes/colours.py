@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from foveate.core.arrays import Floats, Pixels
+from foveate.core.reads import note_read
 
 
 def as_colours(values: np.ndarray) -> Pixels:
@@ -36,7 +37,10 @@ def companion(root: Path, folder: Path, name: str) -> Path | None:
         guesses = [folder / written]
         guesses += sorted(p for p in folder.iterdir() if p.name.lower() == written.name.lower())
         for guess in guesses:
-            if Path(os.path.realpath(guess)).is_relative_to(root.resolve()) and guess.is_file():
+            if (
+                Path(os.path.realpath(guess)).is_relative_to(root.resolve())
+                and note_read(guess).is_file()
+            ):
                 return guess
     except (OSError, ValueError):
         pass

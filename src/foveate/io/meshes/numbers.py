@@ -8,10 +8,11 @@ import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.errors import FoveateError
+from foveate.core.reads import note_read
 
 
 def read_content(path: Path) -> bytes:
-    return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    return note_read(path).read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
 def read_lines(path: Path) -> bytes:

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from foveate.core.errors import InputError
+from foveate.core.reads import note_read
 from foveate.core.recording import Screen
 from foveate.io.table import Table, parse_table, read_table
 from foveate.io.table_header import Columns
@@ -111,7 +112,7 @@ def _samples(path: Path, text: str, about: dict[str, Any]) -> tuple[pl.DataFrame
 
 def _events(path: Path, stem: str, ms_per_unit: float, samples: pl.DataFrame) -> pl.DataFrame:
     about, text = {"Columns": ["onset", "duration", "trial_type"]}, ""
-    if path.is_file():
+    if note_read(path).is_file():
         about, text = _sidecar(path, stem, "physioevents"), read_text(path)
     table = _headerless(
         path, text, about, {"onset": ["onset"]}, {"duration": ["duration"], "kind": ["trial_type"]}
@@ -133,7 +134,7 @@ def _with_other_eye(
 ) -> pl.DataFrame:
     other_stem = re.sub(r"recording-eye([12])", lambda n: f"recording-eye{3 - int(n[1])}", stem)
     other = path.with_name(f"{other_stem}_physio{suffix}")
-    if other == path or not other.is_file():
+    if other == path or not note_read(other).is_file():
         return samples
     about = _sidecar(other, other_stem, "physio")
     second, ms_per_unit = _samples(other, read_text(other), about)
@@ -185,7 +186,7 @@ def _from_top_left(
 def _add_trials(parts: Parts, events: Path, zero_ms: Any, time_ms: pl.Series) -> None:
     """A trial for each task event that names a stimulus, or else one for the whole run."""
     parts.trials = pl.DataFrame({"trial": 0, "start_ms": time_ms.min(), "end_ms": time_ms.max()})
-    if not events.is_file():
+    if not note_read(events).is_file():
         return
     optional = {"text": ["trial_type", "value"], "stimulus": ["stim_file"]}
     table = read_table(events, {"onset": ["onset"], "duration": ["duration"]}, optional)

@@ -77,7 +77,7 @@ def mesh_names(study: Study) -> dict[str, list[str]]:
 def watch(study: Study, stimuli: list[str]) -> list[Watched]:
     """These views of one mesh."""
     saved = study.views.by_name[stimuli[0]]
-    mesh = read_mesh(study.folder / saved.mesh, up=saved.up)
+    mesh = read_mesh(study.views.folder / saved.mesh, up=saved.up)
     return list(_watched(study, mesh, stimuli))
 
 

@@ -1,10 +1,14 @@
-"""The analysis of Kim et al. (2010), section 3.3, for a study of mesh views."""
+"""The analysis of Kim et al. (2010), section 3.3, for a study of mesh views.
+
+The paper takes each viewing for a sample of its own, which overstates the evidence, since a few
+viewers give them all. So each test is also made with viewers as the unit: `*_by_subject`.
+"""
 
 from dataclasses import dataclass
 
 import polars as pl
 
-from foveate.metrics.anova import paired_t_test, two_way_anova
+from foveate.metrics.anova import paired_t_test, repeated_measures_anova, two_way_anova
 from foveate.study.fixation_table import SCANPATH
 from foveate.study.scoring.names import REFERENCES
 from foveate.study.scoring.scores import Scores
@@ -61,22 +65,37 @@ def _by_mesh(trials: pl.DataFrame) -> pl.DataFrame:
     groups = trials.group_by("model", "mesh", maintain_order=True)
     table = groups.agg(trials=pl.len(), mean=pl.col(MEASURE).mean(), sd=pl.col(MEASURE).std())
     # Random less fixated, as in the paper, so a model that beats chance has a negative t.
+    lead = (pl.col("at_random") - pl.col("at_fixations")).alias("lead")
     tests = [
-        paired_t_test((one["at_random"] - one["at_fixations"]).to_numpy()) for _, one in groups
+        (
+            *paired_t_test(one.select(lead)["lead"].to_numpy()),
+            *paired_t_test(
+                one.group_by("subject", maintain_order=True).agg(lead.mean())["lead"].to_numpy()
+            ),
+        )
+        for _, one in groups
     ]
-    return table.hstack(pl.DataFrame(tests, ["t", "p"], orient="row").fill_nan(None))
+    columns = ["t", "p", "t_by_subject", "p_by_subject"]
+    return table.hstack(pl.DataFrame(tests, columns, orient="row").fill_nan(None))
 
 
 def _anova(trials: pl.DataFrame) -> pl.DataFrame:
     rows = []
     for (model,), one in trials.group_by("model", maintain_order=True):
         for second in "view", "orientation":
-            effects = two_way_anova(
-                one[MEASURE].to_numpy(), one["mesh"].to_list(), one[second].to_list()
+            values, factors = (
+                one[MEASURE].to_numpy(),
+                (one["mesh"].to_list(), one[second].to_list()),
             )
-            names = "mesh", second, "interaction"
+            effects = zip(
+                ("mesh", second, "interaction"),
+                two_way_anova(values, *factors),
+                repeated_measures_anova(values, one["subject"].to_list(), *factors),
+                strict=True,
+            )
             rows += [
-                (model, f"mesh × {second}", n, *e) for n, e in zip(names, effects, strict=True)
+                (model, f"mesh × {second}", name, *own, *rest[1:]) for name, own, rest in effects
             ]
     columns = ["model", "analysis", "effect", "df", "residual_df", "f", "p"]
+    columns += [f"{name}_by_subject" for name in columns[-3:]]
     return pl.DataFrame(rows, columns, orient="row").fill_nan(None)

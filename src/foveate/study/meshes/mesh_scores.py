@@ -1,10 +1,8 @@
 """Scoring models on meshes with gaze per vertex."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import combinations
 
 import polars as pl
 
@@ -12,15 +10,19 @@ from foveate.core.cache import caching
 from foveate.core.errors import FoveateError, explain
 from foveate.core.jobs import WORKER_DIED, run_jobs
 from foveate.core.mesh import Mesh
-from foveate.core.prediction import Model, Prediction
+from foveate.core.prediction import Prediction
 from foveate.core.tours import Views, cameras_for
 from foveate.io.vertex_gaze import SMOOTHING
-from foveate.metrics.on_surface import MEASURES, agreement
+from foveate.metrics.distribution import MEASURES
+from foveate.metrics.on_surface import agreement
+from foveate.models.base import BuiltIn
 from foveate.models.baselines import Uniform
+from foveate.models.on_surface import OnSurface
+from foveate.models.through_views import tour_was_fitted_on
 from foveate.study.meshes.camera_file import CameraFile, views_of
 from foveate.study.meshes.gazed_meshes import GazedMeshes
-from foveate.study.models import model as adopted
-from foveate.study.scoring.estimates import estimate, means_of
+from foveate.study.scoring.estimates import cells_of, estimate, model_differences
+from foveate.study.scoring.training_overlap import TrainingOverlap
 from foveate.surface.render import Renderer
 
 VISIBILITY = "visibility"
@@ -32,50 +34,42 @@ class Trial:
     """Models, the meshes to try them on, and how those were shown."""
 
     meshes: GazedMeshes
-    models: Mapping[str, Model]
+    models: Mapping[str, BuiltIn]
     views: Views | CameraFile | None
 
     def predict(self, model: str, name: str, mesh: Mesh) -> Prediction:
         views = views_of(self.meshes.folder / name, self.views)
         if model == VISIBILITY:
             return Uniform().predict(mesh, views=cameras_for(mesh, views or "turntable"))
-        return adopted(self.models[model]).predict(mesh, views=views)
+        return self.models[model].predict(mesh, views=views)
 
 
 @dataclass(frozen=True, repr=False)
 class MeshScores:
     trial: Trial
     stimuli: pl.DataFrame
-    """A row per model and mesh: `cc`, `similarity` and `kl`. A flat map has no `cc`."""
+    """A row per model and mesh: `cc`, `similarity` and `kl`."""
     failures: pl.DataFrame
     """`model` (null for all), `stimulus` and `reason`."""
-    seed: int
+    overlap: TrainingOverlap
 
     @cached_property
     def summary(self) -> pl.DataFrame:
         """A row per model: means over meshes, with 95% intervals."""
         counts = self.stimuli.group_by("model", maintain_order=True).len("stimuli")
-        means = estimate(self.stimuli, ["model"], means_of(MEASURES), "stimulus", self.seed)
-        return counts.hstack(means.drop("model"))
+        means = estimate(self._cells, ["model"], MEASURES, "stimuli")
+        return self.overlap.marked(counts.hstack(means.drop("model")))
 
     @cached_property
     def differences(self) -> pl.DataFrame:
         """`model` less `other`, for each pair and metric, on the meshes that both have."""
-        rows = self.stimuli.unpivot(MEASURES, index=["model", "stimulus"], variable_name="metric")
-        pairs = list(combinations(self.summary["model"], 2))
-        paired = (
-            pl.DataFrame(pairs, {"model": pl.String, "other": pl.String}, orient="row")
-            .join(rows, "model", maintain_order="left_right")
-            .join(
-                rows.rename({"model": "other"}),
-                ["other", "stimulus", "metric"],
-                maintain_order="left",
-            )
-            .with_columns(difference=pl.col("value") - pl.col("value_right"))
-        )
-        groups = "model", "other", "metric"
-        found = estimate(paired, groups, means_of(["difference"]), "stimulus", self.seed)
-        return found.rename({"difference_low": "low", "difference_high": "high"})
+        cells = self.overlap.comparable(self._cells)
+        return self.overlap.marked(model_differences(cells, MEASURES, "stimuli"))
+
+    @cached_property
+    def _cells(self) -> pl.DataFrame:
+        """The gaze comes summed over its viewers, who therefore cannot be resampled."""
+        return cells_of(self.stimuli.with_columns(subject=pl.lit("")), MEASURES, "model")
 
     def __repr__(self) -> str:
         return f"<Scores of {', '.join(self.trial.models)} on {self.trial.meshes.title}>"
@@ -83,11 +77,12 @@ class MeshScores:
 
 @dataclass(frozen=True)
 class _Marks:
-    scores: list[tuple[str, list[float | None]]] = field(default_factory=list)
+    scores: list[tuple[str, list[float]]] = field(default_factory=list)
     failures: list[tuple[str | None, str]] = field(default_factory=list)
+    fitted: dict[str, bool | None] = field(default_factory=dict)
 
 
-def score_meshes(trial: Trial, seed: int = 0, workers: int | None = None) -> MeshScores:
+def score_meshes(trial: Trial, workers: int | None = None) -> MeshScores:
     names = list(trial.meshes.files)
     with caching():
         marked = run_jobs(
@@ -108,12 +103,10 @@ def score_meshes(trial: Trial, seed: int = 0, workers: int | None = None) -> Mes
     order = [*trial.models, VISIBILITY]
     rows.sort(key=lambda row: order.index(str(row[0])))
     labels = dict.fromkeys(["model", "stimulus"], pl.String)
-    return MeshScores(
-        trial,
-        pl.DataFrame(rows, {**labels, **dict.fromkeys(MEASURES, pl.Float64)}, orient="row"),
-        pl.DataFrame(failures, {**labels, "reason": pl.String}, orient="row"),
-        seed,
-    )
+    stimuli = pl.DataFrame(rows, {**labels, **dict.fromkeys(MEASURES, pl.Float64)}, orient="row")
+    overlap = TrainingOverlap.of({name: marks[name].fitted for name in names})
+    failed = pl.DataFrame(failures, {**labels, "reason": pl.String}, orient="row")
+    return MeshScores(trial, overlap.marked(stimuli), failed, overlap)
 
 
 def _mark(trial: Trial, name: str) -> _Marks:
@@ -129,8 +122,10 @@ def _mark(trial: Trial, name: str) -> _Marks:
     _renderer = Renderer.shared(mesh)
     for model in *trial.models, VISIBILITY:
         try:
-            found = agreement(mesh, gaze, trial.predict(model, name, mesh).map, SMOOTHING)
-            marks.scores.append((model, [None if math.isnan(x) else x for x in found]))
+            prediction = trial.predict(model, name, mesh)
+            marks.scores.append((model, agreement(mesh, gaze, prediction.map, SMOOTHING).tolist()))
+            is_toured = isinstance(prediction, OnSurface) and not prediction.cameras
+            marks.fitted[model] = is_toured and tour_was_fitted_on(mesh)
         except Exception as error:
             marks.failures.append((model, explain(error)))
     return marks

@@ -1,6 +1,5 @@
 """Turning meshes into a study's stimuli, by default as Kim et al. (2010) did."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from foveate.core.display import PRESETS, Display
 from foveate.core.errors import InputError, UsageError, explain
 from foveate.core.files import write_text
+from foveate.core.outputs import output_folder
 from foveate.core.prediction import Model
 from foveate.core.progress import tracked
 from foveate.core.threads import in_threads
@@ -59,12 +59,11 @@ def render_study(
                 f"{out / name} is already there, and a study's stimuli are never replaced. "
                 "Choose a new folder with --out."
             )
-    out.mkdir(parents=True, exist_ok=True)
     views: dict[str, SavedView] = {}
     rows: list[dict[str, object]] = []
     failures = []
-    with tempfile.TemporaryDirectory(dir=out, prefix=".") as hidden:
-        draft = Path(hidden)
+    with output_folder(out, "render") as results:
+        draft = results.draft
         named = zip(sitters, _names(sitters), strict=True)
         for sitter, name in tracked(named, "Rendering", len(sitters)):
             try:
@@ -79,8 +78,7 @@ def render_study(
             SavedViews(draft, views).save()
             write_rows(draft / "stimuli.csv", list(rows[0]), rows)
             write_text(draft / "study.toml", _settings(staging.display))
-            for name in _WRITTEN:
-                (draft / name).rename(out / name)
+            results.replace_all()
     return len(rows), failures
 
 

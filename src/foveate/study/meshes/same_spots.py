@@ -18,7 +18,7 @@ import polars as pl
 from foveate.core.arrays import Floats, Ints
 from foveate.core.grid import cells_at, resample, within
 from foveate.core.view import Camera
-from foveate.metrics.bootstrap import MIN_UNITS
+from foveate.metrics.jackknife import MIN_UNITS
 from foveate.study.meshes.lift import Watched, blurred, mesh_names, watch
 from foveate.study.study import Study
 from foveate.surface.lift import Lifted

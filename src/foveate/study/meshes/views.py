@@ -10,6 +10,7 @@ from pathlib import Path
 from foveate.core.errors import InputError
 from foveate.core.files import write_text
 from foveate.core.image import Image
+from foveate.core.reads import note_read
 from foveate.core.view import Camera
 from foveate.io.mesh import read_mesh
 
@@ -44,7 +45,7 @@ class SavedViews:
     @classmethod
     def read(cls, path: Path) -> "SavedViews":
         try:
-            saved = json.loads(path.read_bytes())
+            saved = json.loads(note_read(path).read_bytes())
             if saved["format_version"] <= FORMAT_VERSION:
                 views = {
                     name: SavedView(view["mesh"], view["up"], Camera.from_dict(view["camera"]))
@@ -73,5 +74,5 @@ class SavedViews:
 
         view = self.by_name[name]
         with self._reading:
-            mesh = self._read(self.folder / view.mesh, up=view.up)
+            mesh = self._read(note_read(self.folder / view.mesh), up=view.up)
         return restore_view(picture.pixels, mesh, view.camera)

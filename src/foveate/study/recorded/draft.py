@@ -5,16 +5,14 @@ import tomllib
 from dataclasses import dataclass, field
 from typing import Literal
 
+from foveate.core.display import PLACEMENTS
 from foveate.study.settings import FORMAT_VERSION, Settings
 
 Status = Literal["read", "assumed", "needed", "optional"]
-PLACEMENTS = (
-    'how the pictures were shown: "centred" (pixel for pixel), "fitted", "stretched" or '
-    "[left, top, width, height]"
-)
+HOW_SHOWN = f"how the pictures were shown: {PLACEMENTS}; centred is pixel for pixel"
 _SECTIONS = (
     "", "display", "stimuli", "fixations", "columns", "recordings", "recordings.columns", "exclude",
-    "protocol",
+    "checks", "protocol",
 )  # fmt: skip
 _LEGEND = """\
 # Each line is marked:

@@ -1,16 +1,16 @@
 """Fixations and data quality from a study, a folder of recordings or one file."""
 
-import math
 from os import PathLike
 from pathlib import Path
 
-from foveate.core.display import Box, Display
-from foveate.core.errors import InputError, UsageError
-from foveate.io.folders import Names
+from foveate.core.display import DESKTOP, Box, Display, require_possible_scale
+from foveate.core.errors import InputError
+from foveate.io.names import Names
 from foveate.study.recorded.recorded import Recorded
 from foveate.study.recorded.recordings import find_recordings, read_recordings
+from foveate.study.recorded.unused_settings import require_settings_used
 from foveate.study.settings import DisplaySettings, Method, Settings, read_settings
-from foveate.study.stimuli import read_conditions, stimulus_files
+from foveate.study.stimuli import CONDITIONS_FILE, read_conditions, stimulus_files
 
 _TRIALS_WITH_SAMPLES = 12
 
@@ -41,13 +41,15 @@ def find_fixations(
         root, paths = find_recordings(path, chosen)
         if (path / settings.stimuli.folder).is_dir():
             pictures = stimulus_files(path / settings.stimuli.folder)
-            boxes = read_conditions(path / "stimuli.csv", Names(pictures))[1]
+            listing = settings.file(path, CONDITIONS_FILE)
+            boxes = read_conditions(listing, Names(pictures), settings.decimal_mark)[1]
     traces = max(2, _TRIALS_WITH_SAMPLES // max(1, len(paths))) * keep_samples
     recorded = read_recordings(root, paths, settings, pictures, boxes, traces=traces)
     if not recorded.readings and settings.fixations.file in recorded.skipped:
         raise InputError(path, "it has a table of fixations already, and no recordings.")
     if recorded.failures and path.is_file():
         raise InputError(path, recorded.failures[0].reason)
+    require_settings_used(recorded, pictures, path / "study.toml")
     # Where rules exclude every trial, the quality table is what shows why.
     if not len(recorded.fixations):
         recorded.require_fixations(path)
@@ -59,9 +61,10 @@ def _with_options(
 ) -> Settings:
     screen = DisplaySettings.of(display) if display else settings.display
     if px_per_deg is not None:
-        if not 0 < px_per_deg < math.inf:
-            raise UsageError(f"px_per_deg must be a number above 0, not {px_per_deg}.")
         width, height = screen.screen_px or (None, None)
+        require_possible_scale(
+            screen.screen_px or (DESKTOP.width_px, DESKTOP.height_px), px_per_deg
+        )
         screen = DisplaySettings(width_px=width, height_px=height, px_per_deg=px_per_deg)
     chosen = settings.recordings.model_copy(update={"method": method} if method else {})
     return settings.model_copy(update={"display": screen, "recordings": chosen})

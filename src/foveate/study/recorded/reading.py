@@ -14,6 +14,8 @@ from foveate.gaze.quality import Quality
 from foveate.study.settings import DisplaySettings, Settings
 from foveate.study.stimuli import Shown
 
+MESSAGE_KEYS = "onset_message", "offset_message", "calibration_message", "validation_message"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -44,6 +46,9 @@ class Trial:
     placed_by: str | None = None
     quality: Quality = field(default_factory=lambda: Quality(math.nan, math.nan, math.nan))
     validation_error_deg: float | None = None
+    alias: str | None = None
+    """The entry of `rename` that gave the picture."""
+    lacks_start_times: bool = False
     is_recalibrated: bool = False
     drift_deg: float | None = None
     rating: str | None = None
@@ -67,3 +72,5 @@ class Reading:
     trials: list[Trial]
     other_sources: Mapping[str, int]
     notices: list[str]
+    messages_found: list[str]
+    """The keys of MESSAGE_KEYS whose text is in one of its messages."""

@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from statistics import mode
 
+import numpy as np
 import polars as pl
 
+from foveate.core.display import Placement, stimulus_box
 from foveate.core.errors import InputError
 from foveate.core.viewers import Viewers
 from foveate.study.fixation_table import SCANPATH
@@ -113,6 +115,21 @@ class Recorded:
         """The most usual screen."""
         displays = [reading.display for reading in self.readings.values()]
         return mode(displays) if displays else self.settings.display
+
+    @property
+    def placement(self) -> Placement | None:
+        """The one that every picture had, if there is one."""
+        screen, stated = self.display.screen_px, self.settings.stimuli.placement
+        ways = list({(t.shown.size, t.box) for t in self.each_trial if t.shown and t.box})
+        if not (screen and ways):
+            return stated
+        known: list[Placement | None] = [stated, "centred", "fitted", "stretched", ways[0][1]]
+        for each in filter(None, known):
+            if all(
+                np.allclose(stimulus_box(size, screen, each), box, atol=1) for size, box in ways
+            ):
+                return each
+        return None
 
     @property
     def viewers(self) -> Viewers:

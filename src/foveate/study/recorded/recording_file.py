@@ -15,11 +15,11 @@ from foveate.core.recording import Recording
 from foveate.gaze.calibration import Correction, drift_shift_px
 from foveate.gaze.fixations import detect_fixations
 from foveate.gaze.quality import measure_quality
-from foveate.io.folders import Names
 from foveate.io.image import read_size
+from foveate.io.names import Names
 from foveate.io.recording import GazeColumns, NotARecordingError, read_recording
 from foveate.io.trackers.assemble import transformed
-from foveate.study.recorded.reading import Job, Reading, Trial
+from foveate.study.recorded.reading import MESSAGE_KEYS, Job, Reading, Trial
 from foveate.study.recorded.targets import Calibrations
 from foveate.study.recorded.trial_stimuli import Showing, match_showings, other_sources
 from foveate.study.settings import DisplaySettings, FixationSettings, Method
@@ -121,7 +121,12 @@ class _Reader:
             self._display, self._method, rec.viewers, len(samples), trials,
             other_sources(rec, names) if is_unmatched else {},
             list(dict.fromkeys(self._notices + self._calibrations.notices)),
+            [key for key in MESSAGE_KEYS if self._has_message(getattr(self._chosen, key))],
         )  # fmt: skip
+
+    def _has_message(self, text: str | None) -> bool:
+        said = self._recording.messages["text"].str.to_lowercase()
+        return bool(text and said.str.contains(text.lower(), literal=True).any())
 
     def _merged_display(self) -> DisplaySettings:
         """What study.toml says of the screen, completed by the recording."""
@@ -146,7 +151,7 @@ class _Reader:
             showing["stimulus"], onset_ms, showing["onset_from"],
             None if None in (onset_ms, offset_ms) else offset_ms - onset_ms,
             f"the recording says: {marked}" if marked else None,
-            placed_by="recording" if showing["anchor"] else None,
+            placed_by="recording" if showing["anchor"] else None, alias=showing["alias"],
         )  # fmt: skip
         if self._job.pictures is None:
             trial.stimulus = trial.named
@@ -168,7 +173,9 @@ class _Reader:
         own = self._recording.placement(showing, size) if self._chosen.own_placement else None
         # Gaze that is already on the stimulus needs a placement only for its angles.
         usual = "fitted" if self._is_on_stimulus and not self._display.preset else None
-        placement = (own or stated or usual) if screen else None
+        placement = (
+            (own or stated or usual) if screen else "scrolled" if stated == "scrolled" else None
+        )
         changes = {
             "display": self._display,
             "fixations": FixationSettings(
@@ -231,6 +238,7 @@ class _Reader:
         across, down = shown.size if shown else (1, 1)
         zoom = across / width, down / height
         back = zoom, (-left * zoom[0], -top * zoom[1])
+        trial.lacks_start_times = found["start_ms"].count() < len(found)
         trial.fixations = _moved(self._while_shown(found, showing), *back)
         if keep_samples:
             time_ms = pl.col("time_ms") - onset_ms
@@ -260,7 +268,9 @@ class _Reader:
         period_ms = 1000 / (self._recording.rate_hz or 1000)
         # A fixation that is under way when the recording begins did not start then.
         opening_ms = (self._recording.trials["start_ms"][showing["trial"]] or 0) + 15 + period_ms
-        is_history = ((start < onset_ms) | (start < opening_ms)).fill_null(False)
+        # Without start times, that is known of the first, which the cross held.
+        is_first = (pl.int_range(pl.len()) == 0) & self._job.settings.checks.start_cross
+        is_history = ((start < onset_ms) | (start < opening_ms)).fill_null(is_first)
         is_during = ((pl.col("end_ms") >= onset_ms) & (start < offset_ms)).fill_null(True)
         return found.filter(is_during).select(
             (pl.int_range(pl.len()) - is_history.sum()).alias("index"),

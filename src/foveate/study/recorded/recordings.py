@@ -2,18 +2,23 @@
 
 import glob
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from foveate.core.display import Box
 from foveate.core.errors import InputError
 from foveate.core.jobs import WORKER_DIED, run_jobs
+from foveate.core.outputs import results_in
+from foveate.core.reads import note_read
 from foveate.io.folders import files_under
 from foveate.io.image import IMAGE_SUFFIXES
+from foveate.io.names import Names
 from foveate.io.recording import NotARecordingError
 from foveate.study.recorded.reading import Job, Reading
 from foveate.study.recorded.recorded import Recorded
 from foveate.study.recorded.recording_file import read_file
 from foveate.study.recorded.subjects import exclude, name_subjects
+from foveate.study.recorded.trial_stimuli import return_borrowed
 from foveate.study.settings import RecordingSettings, Settings
 
 SUFFIXES = (
@@ -26,22 +31,17 @@ def find_recordings(folder: Path, chosen: RecordingSettings) -> tuple[Path, list
     root = folder / (chosen.folder or ("." if chosen.files else "recordings"))
     if not root.is_dir():
         raise InputError(root, "there is no such folder. A study keeps its recordings here.")
-    paths = []
+    # foveate's own tables have a time, an x and a y, but are no recordings.
+    paths, results = [], cache(lambda parent: set(results_in(parent)))
     for pattern in chosen.files or ["."]:
         is_literal = (root / pattern).exists()
         found = [pattern] if is_literal else glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
         if not found:
             raise InputError(root / pattern, "study.toml names this recording, which is not there.")
         for path in (root / name for name in sorted(found)):
-            inside = files_under(path, SUFFIXES) if path.is_dir() else [path]
-            paths += [one for one in inside if (is_literal and one == path) or not _is_result(one)]
+            inside = files_under(path, SUFFIXES) if path.is_dir() else [note_read(path)]
+            paths += [one for one in inside if is_literal or one not in results(one.parent)]
     return root, [p for p in dict.fromkeys(paths) if p.suffix.lower() not in IMAGE_SUFFIXES]
-
-
-def _is_result(path: Path) -> bool:
-    """foveate's own tables have a time, an x and a y, but are no recordings."""
-    page = path.with_name("index.html")
-    return path.name == "by-fixation.csv" and page.exists()
 
 
 def read_recordings(
@@ -96,8 +96,11 @@ def read_recordings(
             f"it mixes gaze of two kinds, {' and '.join(sorted(kinds))}. Keep them in separate "
             "studies, or name one kind's files under [recordings].",
         )
+    trials = [trial for one in readings.values() for trial in one.trials]
+    if pictures:
+        return_borrowed(trials, Names(pictures), root)
     name_subjects(readings, settings.recordings, root)
-    exclude([trial for one in readings.values() for trial in one.trials], settings.exclude)
+    exclude(trials, settings.exclude)
     return Recorded(settings, readings, copies, skipped, failures, stood_in_for)
 
 

@@ -5,25 +5,24 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-import numpy as np
-
-from foveate.core.display import Placement, stimulus_box
+from foveate.core.display import Box
 from foveate.core.errors import FoveateError, InputError
 from foveate.core.words import listed
-from foveate.io.folders import Names, files_under
+from foveate.io.folders import files_under
 from foveate.io.image import IMAGE_SUFFIXES
+from foveate.io.names import Names
 from foveate.study.areas import FILE as AREAS_FILE
-from foveate.study.recorded.draft import PLACEMENTS, Draft, Status, as_toml
+from foveate.study.recorded.draft import HOW_SHOWN, Draft, Status, as_toml
 from foveate.study.recorded.recorded import Recorded
 from foveate.study.recorded.recording_file import NO_SCREEN
 from foveate.study.recorded.recordings import find_recordings, read_recordings
 from foveate.study.recorded.survey_table import guess_columns, holds_fixations, survey_table
 from foveate.study.recorded.trial_stimuli import MISSING, UNNAMED
 from foveate.study.settings import RecordingSettings, read_settings
-from foveate.study.stimuli import read_conditions, stimulus_files
+from foveate.study.stimuli import CONDITIONS_FILE, read_conditions, stimulus_files
 from foveate.study.study import Study, uses_recordings
 
-_OWN_FILES = "stimuli.csv", AREAS_FILE, "cameras.json"
+_OWN_FILES = CONDITIONS_FILE, AREAS_FILE, "cameras.json"
 _SAMPLE_COLUMNS = "time", "x", "y", "trial", "stimulus", "subject"
 
 
@@ -37,12 +36,11 @@ def survey(folder: Path, home: Path, workers: int | None = None) -> tuple[Draft,
     def written(path: Path) -> str:
         return (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
 
-    for name in _OWN_FILES:
-        if (folder / name).exists() and not (home / name).exists():
-            draft.add("stimuli", "needed", f"a copy of {name} beside this study.toml")
     if (folder / "study.toml").exists():
         _copy_settings(draft, folder, written)
         return draft, None
+    if home != folder and any((folder / name).exists() for name in _OWN_FILES):
+        draft.add("", "read", "where the conditions and areas are", source=written(folder))
 
     pictures = {}
     if place := _picture_folder(folder):
@@ -54,7 +52,13 @@ def survey(folder: Path, home: Path, workers: int | None = None) -> tuple[Draft,
         draft.add(
             "stimuli", "needed", "the pictures that were shown; none is here", folder="stimuli"
         )
-    boxes = read_conditions(folder / "stimuli.csv", Names(pictures))[1]
+    boxes: dict[str, Box] = {}
+    try:
+        boxes = read_conditions(folder / CONDITIONS_FILE, Names(pictures))[1]
+    except InputError as error:
+        draft.add(
+            "stimuli", "needed", f"a correction to {CONDITIONS_FILE}: {error.reason.rstrip('.')}"
+        )
     root = folder / "recordings" if (folder / "recordings").is_dir() else folder
     paths = find_recordings(root, RecordingSettings(folder="."))[1]
     paths = [path for path in paths if path.name not in _OWN_FILES]
@@ -78,10 +82,18 @@ def survey(folder: Path, home: Path, workers: int | None = None) -> tuple[Draft,
         recorded = read()
     if tables and not recorded.readings:
         table = max(tables, key=lambda path: (path.name == "fixations.csv", path.stat().st_size))
-        survey_table(draft, table, written(table), layouts[table], pictures)
-        if others := [path.name for path in tables if layouts[path] == layouts[table]][1:]:
-            why = f"one table: {len(others) + 1} have this layout, and only {table.name} is read. "
-            draft.add("fixations", "needed", f"{why}Join them end to end; headers may repeat")
+        if len(alike := [path for path in tables if layouts[path] == layouts[table]]) > 1:
+            why = (
+                f"the one table to read. {len(alike)} have this layout "
+                f"({listed(path.name for path in alike)}). If each is a part of the study, join "
+                "them end to end; headers may repeat"
+            )
+            # Left as it is, this names no table, so that a part is never scored as the whole.
+            draft.add("fixations", "needed", why)
+            draft.add("fixations", "assumed", "the name of that table", file="all-fixations.csv")
+        else:
+            draft.add("fixations", "read", "the table of fixations", file=written(table))
+        survey_table(draft, table, layouts[table], pictures)
         _try_table(draft, home)
         return draft, None
 
@@ -106,6 +118,7 @@ def _copy_settings(draft: Draft, folder: Path, written: Callable[[Path], str]) -
     settings = read_settings(folder / "study.toml")
     stated = settings.model_dump(exclude_unset=True, exclude_none=True, exclude={"format_version"})
     draft.title = stated.pop("title", draft.title)
+    stated["source"] = written(folder / (settings.source or ""))
     stated.setdefault("stimuli", {})["folder"] = written(folder / settings.stimuli.folder)
     if uses_recordings(folder, settings):
         root = find_recordings(folder, settings.recordings)[0]
@@ -225,8 +238,8 @@ def _survey_stimuli(draft: Draft, recorded: Recorded, pictures: Mapping[str, Pat
     unplaced = [trial for trial in matched if not trial.shown and trial.left_out != NO_SCREEN]
     placed = [trial for trial in matched if trial.placed_by == "recording" and trial.box]
     if any("placement" in (trial.left_out or "") for trial in unplaced):
-        draft.add("stimuli", "needed", PLACEMENTS, placement="centred")
-    elif placed and len(placed) == len(matched) and (common := _common_placement(recorded)):
+        draft.add("stimuli", "needed", HOW_SHOWN, placement="centred")
+    elif placed and len(placed) == len(matched) and (common := recorded.placement):
         draft.add("stimuli", "read", "how the recordings place every picture", placement=common)
     elif placed:
         draft.add("stimuli", "read", f"the recordings place the picture in {len(placed)} trials")
@@ -235,25 +248,13 @@ def _survey_stimuli(draft: Draft, recorded: Recorded, pictures: Mapping[str, Pat
     elif any(trial.placed_by for trial in trials):
         draft.add("stimuli", "read", "the recordings say where pictures were on the screen")
     elif any(one.frame.startswith("screen") for one in recorded.readings.values()):
-        why = f"{PLACEMENTS}. Pictures of the screen's own size need none"
+        why = f"{HOW_SHOWN}. Pictures of the screen's own size need none"
         draft.add("stimuli", "needed", why, placement="centred")
     if not draft.marked("needed"):
         try:
             recorded.require_fixations(Path(draft.title))
         except InputError as error:
             draft.add("recordings", "needed", f"a correction: {error.reason.partition(' See ')[0]}")
-
-
-def _common_placement(recorded: Recorded) -> Placement | None:
-    screen = recorded.display.screen_px
-    ways = list({(t.shown.size, t.box) for t in recorded.each_trial if t.shown and t.box})
-    placements: list[Placement] = ["centred", "fitted", "stretched", ways[0][1]]
-    for placement in placements:
-        if screen and all(
-            np.allclose(stimulus_box(size, screen, placement), box, atol=1) for size, box in ways
-        ):
-            return placement
-    return None
 
 
 def _survey_methods(draft: Draft, recorded: Recorded) -> None:

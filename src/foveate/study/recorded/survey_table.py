@@ -10,12 +10,13 @@ import numpy as np
 import polars as pl
 
 from foveate.core.errors import InputError
-from foveate.io.folders import Names
 from foveate.io.image import read_size
+from foveate.io.names import Names
 from foveate.io.table import read_table
 from foveate.io.table_header import header_rows
 from foveate.io.text import read_text
-from foveate.study.recorded.draft import PLACEMENTS, Draft
+from foveate.study.fixation_table import LATEST_FIRST_START_MS
+from foveate.study.recorded.draft import HOW_SHOWN, Draft
 
 _OF_GAZE = r"(current)?(fix(ation)?|gaze|eye|mean|avg)?"
 _PLACE = r"(pos(ition)?|loc(ation)?|point|coord(inate)?)?"
@@ -34,7 +35,6 @@ _HEADERS = {
 _TITLE_LINES = 50
 _LARGEST_BYTES = 2**30
 _MOSTLY = 0.9
-_LATEST_START_MS = 60_000
 _ENOUGH_FIXATIONS, _GREATEST_BIAS = 200, 0.12
 
 
@@ -58,13 +58,11 @@ def holds_fixations(columns: Mapping[str, str]) -> bool:
 
 
 def survey_table(
-    draft: Draft, path: Path, written: str, guessed: Mapping[str, str], pictures: Mapping[str, Path]
+    draft: Draft, path: Path, guessed: Mapping[str, str], pictures: Mapping[str, Path]
 ) -> None:
-    """`written` is the table's path as study.toml should have it."""
     columns = {role: header for role, header in guessed.items() if role != "time"}
     table = read_table(path, {role: [header] for role, header in columns.items()})
     draft.findings.append(f"{path.name}: a table of {len(table):,} fixations.")
-    draft.add("fixations", "read", "the table of fixations", file=written)
     to_ms = 1
     if table.has("duration_ms") and 0 < np.median(_known(table.numbers("duration_ms"))) < 10:
         draft.add("fixations", "assumed", "times are seconds, from their size", time_units="s")
@@ -73,7 +71,7 @@ def survey_table(
         starts = table.cells.with_columns(start_ms=table.numbers("start_ms") * to_ms)
         viewing = [role for role in ("stimulus", "subject", "trial") if role in columns]
         firsts = starts.group_by(viewing).agg(pl.col("start_ms").min())["start_ms"]
-        if _known(firsts).max() > _LATEST_START_MS:
+        if np.median(_known(firsts)) > LATEST_FIRST_START_MS:
             header = columns.pop("start_ms")
             draft.add("columns", "assumed", f"{header} does not count from each picture's onset")
     draft.add("columns", "assumed", "what each column holds, from its header", **columns)
@@ -130,11 +128,11 @@ def _survey_coordinates(draft: Draft, points: np.ndarray, sizes: np.ndarray) -> 
         draft.add("display", "assumed", "a desktop screen, since the table gives no geometry")
         why = "the real screen, for true visual angles"
         draft.add("display", "optional", why, width_px=1920, height_px=1080, **geometry)
-        draft.add("stimuli", "optional", PLACEMENTS, placement="fitted")
+        draft.add("stimuli", "optional", HOW_SHOWN, placement="fitted")
         return
     sign = f"only {share:.0%} would lie on it" if share < _MOSTLY else "they would miss its middle"
     why = f"x and y count from the screen and not the picture, since {sign}"
     draft.add("fixations", "assumed", why, coordinates="screen")
     draft.add("display", "needed", "the screen's size in pixels", width_px=1920, height_px=1080)
     draft.add("display", "optional", "for true visual angles; else a desktop", **geometry)
-    draft.add("stimuli", "needed", PLACEMENTS, placement="centred")
+    draft.add("stimuli", "needed", HOW_SHOWN, placement="centred")

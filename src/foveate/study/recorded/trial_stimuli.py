@@ -2,7 +2,7 @@
 the picture, or study.toml says where to look."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,13 @@ import polars as pl
 
 from foveate.core.errors import InputError
 from foveate.core.recording import Recording
-from foveate.io.folders import Names
+from foveate.io.names import Names
+from foveate.study.recorded.reading import Trial
 from foveate.study.settings import RecordingSettings
 
 Showing = dict[str, Any]
-"""A row of `Recording.showings`, with the `picture` that it means, or else why it is `left_out`."""
+"""A row of `Recording.showings`, with the `picture` that it means, or else why it is `left_out`.
+`alias` is the entry of `rename` that led to the picture."""
 
 FILE_NAME, LABEL, MESSAGES = "file name", "trial label", "messages"
 UNNAMED = "the recording names no picture"
@@ -24,19 +26,36 @@ _MOST_WORDS = 24
 
 
 def match_showings(recording: Recording, names: Names, chosen: RecordingSettings) -> list[Showing]:
-    showings = _with_typed_names(recording, names, chosen)
+    aliases = Names(chosen.rename)
+    showings = _with_typed_names(recording, names, aliases, chosen)
     for showing in showings:
-        typed = chosen.rename.get(showing["stimulus"], showing["stimulus"])
+        typed, alias = showing["stimulus"], None
         try:
             picture = _picture(typed, names, recording.path) if typed else None
+            if typed in chosen.rename or (typed and not picture):
+                alias = _picture(typed, aliases, recording.path)
+            picture = names.find(chosen.rename[alias], recording.path) if alias else picture
             reason = None if picture else MISSING if typed else UNNAMED
         except InputError as error:
             picture, reason = None, error.reason
-        showing |= {"picture": picture, "left_out": reason}
+        showing |= {"picture": picture, "left_out": reason, "alias": alias}
     together: dict[tuple[int, float], list[Showing]] = {}
     for showing in showings:
         together.setdefault((showing["trial"], showing["onset_ms"]), []).append(showing)
     return [showing for group in together.values() for showing in _resolved(group)]
+
+
+def return_borrowed(trials: Sequence[Trial], names: Names, source: Path) -> None:
+    """Leave out trials whose picture is missing, and matched only a namesake."""
+    named = {t.named for t in trials if t.named and t.stimulus and not t.alias}
+    try:
+        found = names.match((name for name in sorted(named) if names.find(name, source)), source)
+    except InputError as error:
+        raise InputError(source, f"{error.reason} `rename` under [recordings] does that.") from None
+    for trial in trials:
+        if trial.named in found and not (trial.alias or found[trial.named]):
+            trial.stimulus = trial.shown = trial.samples = None
+            trial.left_out, trial.fixations = MISSING, pl.DataFrame()
 
 
 def other_sources(recording: Recording, names: Names) -> dict[str, int]:
@@ -49,10 +68,16 @@ def other_sources(recording: Recording, names: Names) -> dict[str, int]:
     return {source: trials for source, trials in found.items() if trials}
 
 
-def _with_typed_names(rec: Recording, names: Names, chosen: RecordingSettings) -> list[Showing]:
+def _with_typed_names(
+    rec: Recording, names: Names, aliases: Names, chosen: RecordingSettings
+) -> list[Showing]:
     source, trials = chosen.stimulus_from, rec.trials["trial"]
     if not (source or chosen.shown):
         return rec.showings.to_dicts()
+
+    def mention(text: str) -> str | None:
+        return _mentioned(text, aliases, rec.path) or _mentioned(text, names, rec.path)
+
     typed: Iterable[tuple[int, str | None]]
     if len(chosen.shown) > 1 and len(chosen.shown) != len(trials):
         raise InputError(
@@ -62,9 +87,9 @@ def _with_typed_names(rec: Recording, names: Names, chosen: RecordingSettings) -
     if chosen.shown or source is None:
         typed = ((trial, chosen.shown[trial % len(chosen.shown)]) for trial in trials)
     elif source.lower() == MESSAGES:
-        return _from_messages(rec, names, chosen)
+        return _from_messages(rec, mention)
     elif source.lower() == FILE_NAME:
-        name = _mentioned(rec.path.name.partition(".")[0], names, rec.path)
+        name = aliases.find(rec.path.name, rec.path) or mention(rec.path.name.partition(".")[0])
         typed = ((trial, name) for trial in trials)
     elif source.lower() == LABEL:
         typed = rec.trials.select("trial", "label").rows()
@@ -78,11 +103,11 @@ def _with_typed_names(rec: Recording, names: Names, chosen: RecordingSettings) -
     return [row | {"stimulus": by_trial.get(row["trial"])} for row in rows.to_dicts()]
 
 
-def _from_messages(rec: Recording, names: Names, chosen: RecordingSettings) -> list[Showing]:
+def _from_messages(rec: Recording, mention: Callable[[str], str | None]) -> list[Showing]:
     """A message that mentions a picture shows it, until one mentions another."""
     texts = rec.messages["text"].drop_nulls().unique()
     texts = texts.filter(~texts.str.contains("^(!V TRIAL_VAR|var) "))
-    meant = {text: chosen.rename.get(text) or _mentioned(text, names, rec.path) for text in texts}
+    meant = {text: mention(text) for text in texts}
     said: dict[int, list[tuple[float, str]]] = {}
     for trial, time_ms, text in rec.messages.iter_rows():
         earlier = said.setdefault(trial, [])
@@ -120,6 +145,8 @@ def _picture(typed: str, names: Names, source: Path) -> str | None:
 
 def _mentioned(text: str, names: Names, source: Path) -> str | None:
     """The picture with the longest name among runs of whole words, if only one is that long."""
+    if text in names:
+        return text
     words = list(re.finditer(r"[^\s_,;:=\"'/\\-]+", text))[:_MOST_WORDS]
     for length in range(len(words), 0, -1):
         runs = (text[a.start() : b.end()] for a, b in zip(words, words[length - 1 :], strict=False))

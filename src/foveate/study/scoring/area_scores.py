@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from foveate.core.grid import as_density
 from foveate.core.prediction import Prediction
 from foveate.gaze.areas import measure_attention, share_of_map
 from foveate.study.areas import EVERY_STIMULUS, areas_on
 from foveate.study.fixation_table import SCANPATH, VIEWING_TIME_MS
+from foveate.study.placement import BEFORE_ONSET, NOT_HISTORY, OFF_STIMULUS
 from foveate.study.study import Study
 
 Share = tuple[str, str, str, float]
@@ -26,33 +28,53 @@ _VIEWINGS = {
 
 def predicted_shares(study: Study, name: str, predictions: Mapping[str, Prediction]) -> list[Share]:
     return [
-        (name, title, model, share_of_map(area, prediction.values, study.shown[name].size))
+        (
+            name,
+            title,
+            model,
+            share_of_map(
+                area,
+                as_density(prediction.values, prediction.values.shape[:2]),
+                study.shown[name].size,
+            ),
+        )
         for title, area in areas_on(study.areas, name).items()
         for model, prediction in predictions.items()
     ]
 
 
 def measure_areas(study: Study) -> pl.DataFrame:
-    """A row per area and viewing. Fixations that are not scored are in no area."""
+    """A row per area and viewing. Times and visits count all gaze on the stimulus from its onset.
+
+    `fixations` and `all_fixations` count only those that are scored.
+    """
     names = [name for name in study.names if areas_on(study.areas, name)]
-    is_target = pl.col("dropped").is_null()
+    reason, start = pl.col("dropped").fill_null(""), pl.col("start_ms")
+    duration = pl.col("duration_ms") + start.clip(upper_bound=0).fill_null(0)
+    is_seen = ~reason.is_in([*NOT_HISTORY, OFF_STIMULUS]) & (
+        (reason != BEFORE_ONSET) | (start.is_not_null() & (duration > 0)).fill_null(False)
+    )
     fixations = (
         study.fixations.filter(pl.col("stimulus").is_in(names))
-        .with_columns(pl.when(is_target).then("x"), start_ms=VIEWING_TIME_MS)
-        .filter(is_target.any().over(SCANPATH))
+        .with_columns(
+            pl.when(is_seen).then("x"), duration_ms=duration, start_ms=VIEWING_TIME_MS.clip(0)
+        )
+        .filter(is_seen.any().over(SCANPATH))
     )
-    columns = fixations.select("x", "y", "duration_ms", "start_ms").to_numpy().T
+    columns = (
+        fixations.select("x", "y", "duration_ms", "start_ms", is_target=reason == "").to_numpy().T
+    )
     rows, first = [], 0
     for name, subject, trial, count in (
         fixations.group_by(SCANPATH, maintain_order=True).len().rows()
     ):
-        own = columns[:, first : (first := first + count)]
-        targets = int(np.isfinite(own[0]).sum())
+        x, y, duration_ms, start_ms, is_target = columns[:, first : (first := first + count)]
         for title, area in areas_on(study.areas, name).items():
-            found = measure_attention(area, own[0], own[1], own[2], own[3])
-            dwell_ms = np.nan if np.isnan(own[2]).all() else found.dwell_ms
-            measures = found.fixations, dwell_ms, found.first_fixation_ms, found.visits
-            rows.append((name, title, subject, trial, *measures, targets))
+            found = measure_attention(area, x, y, duration_ms, start_ms)
+            dwell_ms = np.nan if np.isnan(duration_ms).all() else found.dwell_ms
+            scored = int(area.contains(x, y) @ is_target)
+            measures = scored, dwell_ms, found.first_fixation_ms, found.visits
+            rows.append((name, title, subject, trial, *measures, int(is_target.sum())))
     return pl.DataFrame(rows, _VIEWINGS, orient="row").fill_nan(None)
 
 
@@ -60,7 +82,7 @@ def summarise_areas(study: Study, viewings: pl.DataFrame, shares: Sequence[Share
     """A row per area and model: the measured share of fixations beside the predicted one."""
     measured = viewings.group_by("stimulus", "area", maintain_order=True).agg(
         pl.len().alias("viewings"),
-        (pl.col("fixations") > 0).mean().alias("share_of_viewings"),
+        (pl.col("visits") > 0).mean().alias("share_of_viewings"),
         pl.col("dwell_ms", "first_fixation_ms", "visits").mean(),
         measured_share=pl.col("fixations").sum() / pl.col("all_fixations").sum(),
     )

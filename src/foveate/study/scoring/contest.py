@@ -9,14 +9,15 @@ import polars as pl
 
 from foveate.core.errors import FoveateError, UsageError, explain
 from foveate.core.image import Image
-from foveate.core.prediction import Model, Prediction
+from foveate.core.prediction import Prediction
 from foveate.core.view import View
 from foveate.gaze.saccades import Saccades
+from foveate.metrics.distribution import compare
 from foveate.metrics.references import CentreBias, Gaze, OtherViewers, SaccadePrior
-from foveate.models.own import predict_picture
+from foveate.models.base import BuiltIn
 from foveate.study.scoring import likeness
 from foveate.study.scoring.area_scores import Share, predicted_shares
-from foveate.study.scoring.judge import Judge, Marks, compare_maps, human_map
+from foveate.study.scoring.judge import Judge, Marks, human_map
 from foveate.study.scoring.names import CENTRE, VIEWERS, VIEWERS_NEXT, static_name
 from foveate.study.study import Study
 
@@ -44,6 +45,8 @@ class Round:
     """Why a model has no marks; under None, why the stimulus could not be used."""
     off_mesh: int = 0
     area_shares: list[Share] = field(default_factory=list)
+    fitted: dict[str, bool | None] = field(default_factory=dict)
+    """Whether each model was fitted on this stimulus; None if it cannot tell."""
 
 
 class Entry:
@@ -64,7 +67,11 @@ def entries_of(study: Study) -> list[Entry]:
 
 class Contest:
     def __init__(
-        self, study: Study, entries: Sequence[Entry], models: Mapping[str, Model], options: Options
+        self,
+        study: Study,
+        entries: Sequence[Entry],
+        models: Mapping[str, BuiltIn],
+        options: Options,
     ) -> None:
         self._study = replace(study, fixations=pl.DataFrame(), recorded=None)
         self._models, self._options = models, options
@@ -99,22 +106,35 @@ class Contest:
         outcome, predictions = Round(off_mesh=int(judge.is_off_mesh.sum())), {}
         for label, model in self._models.items():
             try:
-                prediction = predict_picture(model, image)
+                prediction = model.predict(image)
                 outcome.marks |= _mark_model(judge, label, prediction)
                 predictions[label] = prediction
+                outcome.fitted[label] = model.was_fitted_on(image)
             except (FoveateError, MemoryError) as error:
                 outcome.failures[label] = explain(error)
         if not predictions:
             return outcome
         uses_gaze = any(prediction.next_fixation for prediction in predictions.values())
-        if self.centre_bias.is_estimable(gaze):
+        outcome.marks |= self._mark_references(judge, image, uses_gaze)
+        if CENTRE in outcome.marks:
             predictions[CENTRE] = Prediction(self.centre_bias.density(gaze), image, is_density=True)
-            outcome.marks[CENTRE] = judge.static(predictions[CENTRE], gaze.grid)
         outcome.area_shares = predicted_shares(self._study, name, predictions)
-        outcome.marks |= self._mark_viewers(judge, image, uses_gaze)
         seed = [self._options.seed, gaze.number]
         outcome.likeness = likeness.compare(predictions, entry.scanpaths, image, uses_gaze, seed)
         return outcome
+
+    def play_references(self, entry: Entry, uses_gaze: bool) -> Round:
+        """The references alone, which need no picture unless it shows a mesh."""
+        is_view = entry.name in self._study.views.by_name
+        image = self._study.stimulus(entry.name) if is_view else Image([[0]], entry.gaze.viewing)
+        return Round(self._mark_references(self.judge(entry, image), image, uses_gaze))
+
+    def _mark_references(self, judge: Judge, image: Image, uses_gaze: bool) -> dict[str, Marks]:
+        marks, gaze = {}, judge.gaze
+        if self.centre_bias.is_estimable(gaze):
+            centre = Prediction(self.centre_bias.density(gaze), image, is_density=True)
+            marks[CENTRE] = judge.static(centre, gaze.grid)
+        return marks | self._mark_viewers(judge, image, uses_gaze)
 
     def _mark_viewers(self, judge: Judge, image: Image, uses_gaze: bool) -> dict[str, Marks]:
         gaze, viewer, grid = judge.gaze, judge.gaze.viewer, judge.gaze.grid
@@ -133,11 +153,13 @@ class Contest:
         # One viewer makes no map, so whole maps are compared between halves of the viewers.
         pairs = zip(halves, self.viewers.without(gaze, halves), strict=True)
         scores = [
-            compare_maps(others, human_map(gaze, rows, grid, self._options.sigma_deg))
+            compare(others, human_map(gaze, rows, grid, self._options.sigma_deg))
             for rows, others in pairs
         ]
+        setting = self.viewers.setting(gaze.number)
+        influence = judge.influence.on_halves(*setting, self.centre_bias.density(gaze))
         for one in marks.values():
-            one.per_map = np.mean(scores, axis=0).tolist()
+            one.per_viewer = np.mean(scores, axis=0) + influence
         return marks
 
 
@@ -146,6 +168,6 @@ def _mark_model(judge: Judge, label: str, prediction: Prediction) -> dict[str, M
     if prediction.next_fixation is None:
         return {label: static}
     marks = judge.blank()
-    marks.per_map = static.per_map
+    marks.per_viewer = static.per_viewer
     judge.by_history(prediction, marks, np.arange(len(judge.gaze.points)), judge.full_size)
     return {label: marks, static_name(label): static}

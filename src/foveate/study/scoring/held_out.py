@@ -1,11 +1,9 @@
 """What fitting gains, measured on stimuli that the fit has not seen."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from foveate.core.errors import FoveateError
-from foveate.core.prediction import Model
+from foveate.models.base import BuiltIn
 from foveate.study.scoring.score import score
 from foveate.study.scoring.scores import Scores
 from foveate.study.study import Study
@@ -15,12 +13,12 @@ HELD_OUT_SHARE = 0.25
 MAX_HELD_OUT = 40
 
 
-def held_out_scores(study: Study, model: Model, fit: Callable[[Study], Model], rng: int) -> Scores:
+def held_out_scores(study: Study, model: BuiltIn, rng: int) -> Scores:
     """Fit on most of the stimuli, and score the model before and after on the rest."""
     count = min(MAX_HELD_OUT, int(np.ceil(HELD_OUT_SHARE * len(study.names))))
     if len(study.names) < 2:
         raise FoveateError("Holding stimuli out needs at least two.")
     names = np.random.default_rng(rng).permutation(study.names).tolist()
-    fitted = fit(study.subset(names[count:]))
+    fitted = model.fit(study.subset(names[count:]), rng=rng)
     scores: Scores = score(study.subset(names[:count]), {AFTER: fitted, BEFORE: model}, rng=rng)
     return scores

@@ -14,12 +14,13 @@ from foveate.metrics import distribution, fixation
 from foveate.metrics.calibration import Evidence, evidence
 from foveate.metrics.normalised import disc_maximum, normalised_chance_adjusted
 from foveate.metrics.references import Gaze
+from foveate.study.scoring.viewer_influence import ViewerInfluence
 
 MEASURED = (
     "nss", "auc", "shuffled_auc", "log_likelihood", "chance_adjusted",
     "normalised_chance_adjusted", "foreground_chance",
 )  # fmt: skip
-MAP_METRICS = ("cc", "similarity", "kl")
+MAP_METRICS = distribution.MEASURES
 LONGEST_SIDE_PX = 2048
 """Larger pictures are scored at this size, unless they are long pages."""
 
@@ -32,7 +33,8 @@ class Marks:
     """(fixations, MEASURED)."""
     evidence: Evidence | None = None
     """What calibration needs, where the maps are not densities."""
-    per_map: Sequence[float] = (np.nan,) * len(MAP_METRICS)
+    per_viewer: Floats | None = None
+    """(viewers, MAP_METRICS): pseudo-values, whose mean is each metric."""
 
 
 class Judge:
@@ -63,6 +65,7 @@ class Judge:
                 None if foreground is None else resample(foreground * np.float32(1), size) > 0
             )
         )
+        self.influence = ViewerInfluence(gaze, sigma_deg)
         self.is_off_mesh: Bools = np.zeros(len(gaze.points), bool)
         if foreground is not None:
             reach = disc_maximum(foreground, self._accuracy_px)
@@ -77,7 +80,8 @@ class Judge:
         self._mark(marks, np.arange(len(self.gaze.points)), density, prediction.is_density)
         if not prediction.is_density:
             marks.evidence = self._evidence(prediction.values, np.s_[:])
-        marks.per_map = compare_maps(density, self._everyone(size))
+        whole = distribution.compare(density, self._everyone(size))
+        marks.per_viewer = whole + self.influence.on_model(prediction.values)
         return marks
 
     def by_history(self, prediction: Prediction, marks: Marks, rows: Ints, size: Shape) -> None:
@@ -138,8 +142,3 @@ class Judge:
 def human_map(gaze: Gaze, rows: Ints | slice, size: Shape, sigma_deg: float) -> Floats:
     points = gaze.points[rows]
     return distribution.fixation_density(points, sigma_deg, size, gaze.shape, gaze.viewing)
-
-
-def compare_maps(predicted: Floats, human: Floats) -> list[float]:
-    measures = distribution.cc, distribution.similarity, distribution.kl
-    return [measure(predicted, human) for measure in measures]

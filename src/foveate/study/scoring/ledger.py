@@ -19,7 +19,7 @@ class Ledger:
         counts = study.targets["stimulus"].rle().struct.field("len").to_numpy()
         self._bounds = np.append(0, np.cumsum(counts, dtype=int))
         self._columns: dict[str, dict[str, Floats]] = {}
-        self._per_map: dict[str, dict[int, list[float]]] = {}
+        self._per_viewer: dict[str, dict[int, Floats]] = {}
         self._evidence: dict[str, dict[int, Evidence]] = {}
         self._likeness: list[pl.DataFrame] = []
 
@@ -34,13 +34,14 @@ class Ledger:
             self._columns[model] = {name: np.full(self._bounds[-1], np.nan) for name in MEASURED}
         for column, values in zip(self._columns[model].values(), marks.per_fixation.T, strict=True):
             column[self._rows(stimulus)] = values
-        self._per_map.setdefault(model, {})[stimulus] = list(marks.per_map)
+        assert marks.per_viewer is not None
+        self._per_viewer.setdefault(model, {})[stimulus] = marks.per_viewer
         if marks.evidence:
             self._evidence.setdefault(model, {})[stimulus] = marks.evidence
 
     @property
     def models(self) -> list[str]:
-        return [model for model in self._order if model in self._per_map]
+        return [model for model in self._order if model in self._per_viewer]
 
     def calibrate(self) -> list[str]:
         """Fill in the likelihoods of the models whose maps are not densities, and name those."""
@@ -53,12 +54,16 @@ class Ledger:
         return calibrated
 
     def maps(self) -> pl.DataFrame:
-        rows = [
-            (model, self._study.names[stimulus], *values)
+        """A row per model, stimulus and viewer: pseudo-values of the metrics of whole maps."""
+        cells = self._study.targets.select("stimulus", "subject").unique(maintain_order=True)
+        return pl.concat(
+            self._scored(model, cells).hstack(
+                pl.DataFrame(
+                    np.vstack(list(self._per_viewer[model].values())), MAP_METRICS, orient="row"
+                )
+            )
             for model in self.models
-            for stimulus, values in self._per_map[model].items()
-        ]
-        return pl.DataFrame(rows, ["model", "stimulus", *MAP_METRICS], orient="row").fill_nan(None)
+        )
 
     def scanpaths(self) -> pl.DataFrame:
         joined = pl.concat(self._likeness or [pl.DataFrame()], how="diagonal", rechunk=True)
@@ -80,11 +85,15 @@ class Ledger:
             columns["information_gain"] = columns["log_likelihood"] - floor
             names = *FIXATION_METRICS, MEASURED[-1]
             table = targets.hstack([pl.Series(n, columns[n], nan_to_null=True) for n in names])
-            if len(self._per_map[model]) < len(self._study.names):
-                scored = [self._study.names[stimulus] for stimulus in self._per_map[model]]
-                table = table.filter(pl.col("stimulus").is_in(scored))
-            tables.append(table.select(pl.lit(model).alias("model"), pl.all()))
+            tables.append(self._scored(model, table))
         return pl.concat(tables, rechunk=False)
+
+    def _scored(self, model: str, table: pl.DataFrame) -> pl.DataFrame:
+        """The rows of the stimuli that this model has marks on, under its name."""
+        if len(self._per_viewer[model]) < len(self._study.names):
+            scored = [self._study.names[stimulus] for stimulus in self._per_viewer[model]]
+            table = table.filter(pl.col("stimulus").is_in(scored))
+        return table.select(pl.lit(model).alias("model"), pl.all())
 
     def _rows(self, stimulus: int) -> slice:
         return slice(*self._bounds[stimulus : stimulus + 2])

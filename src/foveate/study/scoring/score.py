@@ -20,6 +20,7 @@ from foveate.study.scoring.contest import Contest, Options, Round, entries_of
 from foveate.study.scoring.ledger import Ledger
 from foveate.study.scoring.names import REFERENCES, static_name
 from foveate.study.scoring.scores import Scores
+from foveate.study.scoring.training_overlap import TrainingOverlap
 from foveate.study.study import Study
 
 
@@ -51,11 +52,12 @@ def score(
 
         if from_index is not None:
             raise UsageError("from_index is for fixations, and these meshes have gaze per vertex.")
-        return score_meshes(Trial(meshes, named_models(chosen, [VISIBILITY]), views), rng, workers)
+        return score_meshes(Trial(meshes, named_models(chosen, [VISIBILITY]), views), workers)
     if views is not None or up != "y":
         raise UsageError("views and up are for a folder of meshes with gaze per vertex.")
     study = study if isinstance(study, Study) else Study.open(study)
     study = study if from_index is None else study.from_index(from_index)
+    chosen = {name: model.for_stimuli(study.names) for name, model in chosen.items()}
     entries = entries_of(study)
     contest = Contest(study, entries, chosen, options)
     order = [name for model in chosen for name in (model, static_name(model))] + list(REFERENCES)
@@ -80,18 +82,22 @@ def score(
             f"Nothing could be scored. {model or 'The study'} on {stimulus}: {reason}"
         )
     calibrated = ledger.calibrate()
+    overlap = TrainingOverlap.of(
+        {name: one.fitted for name, one in zip(study.names, rounds, strict=True)}
+    )
     return Scores(
         study,
         chosen,
         options,
-        ledger.fixations(),
+        overlap.marked(ledger.fixations()),
         ledger.maps(),
-        ledger.scanpaths(),
+        overlap.marked(ledger.scanpaths()),
         failures,
         calibrated=calibrated,
         off_mesh=sum(one.off_mesh for one in rounds),
         viewers_setting=mode(map(contest.viewers.setting, range(len(entries)))),
         area_shares=[share for one in rounds for share in one.area_shares],
+        overlap=overlap,
     )
 
 

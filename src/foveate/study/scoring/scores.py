@@ -3,43 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 
 import polars as pl
 
-from foveate.core.errors import UsageError
-from foveate.core.prediction import Model
 from foveate.metrics import calibration, references
-from foveate.metrics.bootstrap import MIN_UNITS
-from foveate.study.fixation_table import SCANPATH
+from foveate.metrics.jackknife import MIN_UNITS, MIN_VIEWERS, Units
+from foveate.models.base import BuiltIn
+from foveate.study.placement import NO_STIMULUS
 from foveate.study.scoring.area_scores import Share, measure_areas, summarise_areas
+from foveate.study.scoring.breakdown import Breakdown
 from foveate.study.scoring.contest import Options
-from foveate.study.scoring.estimates import Ratio, estimate, means_of
+from foveate.study.scoring.estimates import CELL, cells_of, estimate, model_differences
 from foveate.study.scoring.judge import MAP_METRICS
 from foveate.study.scoring.names import CENTRE, FIXATION_METRICS, VIEWERS, VIEWERS_NEXT, static_name
-from foveate.study.study import NO_STIMULUS, Study
+from foveate.study.scoring.training_overlap import TrainingOverlap
+from foveate.study.study import Study
 
-TIME_BIN_MS = 500
-MAX_CONDITION_LEVELS = 100
-_KEY = [*SCANPATH, "index"]
 _METRICS = (*FIXATION_METRICS, *MAP_METRICS)
-_WEIGHTED: dict[str, Ratio] = {
-    name: (
-        (pl.col(name) * pl.col(f"{name}_count")).sum(),
-        pl.col(f"{name}_count").filter(pl.col(name).is_not_null()).sum(),
-    )
-    for name in FIXATION_METRICS
-}
-"""Means over fixations, from the stimuli's means."""
-_MEASURED = ("x", "y", "duration_ms", "start_ms")
-
-
-def _difference(metric: str) -> pl.Expr:
-    """Between two models' means on a stimulus; null unless they are of the same fixations."""
-    difference = pl.col(metric) - pl.col(f"{metric}_right")
-    if metric in MAP_METRICS:
-        return difference
-    return pl.when(pl.col(f"{metric}_count") == pl.col(f"{metric}_count_right")).then(difference)
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,12 +27,12 @@ class Scores:
     """Null stands for what is not estimable; `not_estimable` says why."""
 
     study: Study
-    models: Mapping[str, Model]
+    models: Mapping[str, BuiltIn]
     options: Options
     fixations: pl.DataFrame
     """A row per model and scored fixation. The references appear as models."""
-    maps: pl.DataFrame
-    """A row per model and stimulus: the metrics that compare whole maps."""
+    map_pseudo_values: pl.DataFrame
+    """A row per model, stimulus and viewer. Their means over the viewers are `maps`."""
     scanpaths: pl.DataFrame
     """A row per model and viewing: similarity to that viewer's scanpath."""
     failures: pl.DataFrame
@@ -63,12 +43,24 @@ class Scores:
     """Fixations left out of normalised chance-adjusted saliency."""
     viewers_setting: tuple[float, float]
     """The usual blur in degrees and share of centre bias in the other viewers' map."""
-    area_shares: Sequence[Share] = ()
+    area_shares: Sequence[Share]
+    overlap: TrainingOverlap
 
     @cached_property
     def names(self) -> list[str]:
         """The models and references that have scores."""
-        return [rows["model"][0] for rows in self._of_each_model]
+        return list(self._of_each_model)
+
+    @cached_property
+    def resampled(self) -> Units:
+        """What intervals are over. With too few viewers, they hold for those viewers only."""
+        return "both" if self._cells["subject"].n_unique() >= MIN_VIEWERS else "stimuli"
+
+    @cached_property
+    def maps(self) -> pl.DataFrame:
+        """A row per model and stimulus: the metrics that compare whole maps."""
+        groups = self.map_pseudo_values.group_by("model", "stimulus", maintain_order=True)
+        return self.overlap.marked(groups.agg(pl.mean(*MAP_METRICS)))
 
     def uses_gaze(self, model: str) -> bool:
         return model == VIEWERS_NEXT or static_name(model) in self.names
@@ -80,89 +72,57 @@ class Scores:
     @cached_property
     def summary(self) -> pl.DataFrame:
         """A row per model: means with 95% intervals, and `explained`, its share of the ceiling."""
-        totals = self._totals
-        counts = totals.group_by("model", maintain_order=True).agg(
+        counts = self._totals.group_by("model", maintain_order=True).agg(
             stimuli=pl.len(), fixations=pl.col("fixations").sum()
         )
-        gain = pl.col("information_gain") * pl.col("fixations")
         ceiling = pl.col("model").replace_strict({name: self.ceiling(name) for name in self.names})
-        ceilings = totals.select("stimulus", ceiling="model", ceiling_gain=gain)
-        rows = totals.with_columns(ceiling=ceiling, gain=gain).join(
-            ceilings, ["stimulus", "ceiling"], "left", maintain_order="left"
-        )
-        both = pl.col("gain").is_not_null() & pl.col("ceiling_gain").is_not_null()
-        explained = pl.col("gain").filter(both).sum(), pl.col("ceiling_gain").filter(both).sum()
-        parts = [self._estimate(rows, _WEIGHTED | {"explained": explained} | means_of(MAP_METRICS))]
-        if measures := self.scanpaths.columns[3:]:
-            parts.append(self._estimate(self.scanpaths, means_of(measures)))
+        measures = *FIXATION_METRICS, "explained", *MAP_METRICS
+        parts = [
+            estimate(_with_explained(self._cells, ceiling), ["model"], measures, self.resampled)
+        ]
+        if alike := [column.name for column in self.scanpaths if column.dtype.is_float()]:
+            cells = cells_of(_with_both_roles(self.scanpaths, alike), alike, "model")
+            parts.append(estimate(cells, ["model"], alike, self.resampled))
         for part in parts:
             counts = counts.join(part, "model", "left", maintain_order="left")
         # A share of a gain that may be nothing means nothing.
         least_gain = pl.col("information_gain_low").fill_null(pl.col("information_gain"))
         has_ceiling = ceiling.is_in(counts.filter(least_gain > 0)["model"].to_list())
-        return counts.with_columns(pl.when(has_ceiling).then(pl.col("^explained.*$")).name.keep())
+        explained = pl.when(has_ceiling).then(pl.col("^explained.*$")).name.keep()
+        return self.overlap.marked(counts.with_columns(explained))
 
     @cached_property
     def stimuli(self) -> pl.DataFrame:
         """A row per model and stimulus, with the stimulus's conditions."""
-        means = self._totals.select("model", "stimulus", "fixations", *_METRICS)
-        return means.join(self.study.conditions, "stimulus", "left", maintain_order="left")
+        described = self._totals.join(
+            self.study.conditions, "stimulus", "left", suffix="_condition", maintain_order="left"
+        )
+        return self.overlap.marked(described)
 
     @cached_property
     def differences(self) -> pl.DataFrame:
         """`model` less `other`, for each pair and metric, on the fixations that both have."""
-        found = []
-        for first, second in combinations(self._totals.partition_by("model"), 2):
-            paired = first.join(second, "stimulus", maintain_order="left").with_columns(
-                *map(_difference, _METRICS), other="model_right"
-            )
-            means = self._estimate(paired, _WEIGHTED | means_of(MAP_METRICS), ["model", "other"])
-            found += [
-                means.select(
-                    "model", "other", metric=pl.lit(name), difference=name,
-                    low=f"{name}_low", high=f"{name}_high",
-                )
-                for name in _METRICS
-            ]  # fmt: skip
-        schema = dict.fromkeys(["model", "other", "metric"], pl.String)
-        numbers = dict.fromkeys(["difference", "low", "high"], pl.Float64)
-        return pl.concat([pl.DataFrame(schema={**schema, **numbers}), *found])
+        cells = self.overlap.comparable(self._cells)
+        return self.overlap.marked(model_differences(cells, _METRICS, self.resampled))
 
-    @cached_property
+    @property
     def conditions(self) -> list[str]:
         """The further columns of stimuli.csv and fixations.csv that sort fixations into groups."""
-        own = {*_KEY, *_MEASURED}
-        return [
-            column.name
-            for column in self._described
-            if column.name not in own and 1 < column.n_unique() <= MAX_CONDITION_LEVELS
-        ]
+        return self._breakdown.conditions
 
     def by(self, column: str) -> pl.DataFrame:
-        """Means by "stimulus", "subject", "index", "time_ms" (in half seconds) or a condition."""
-        if column not in (*_KEY, "time_ms") and (
-            column not in self._described or column in _MEASURED
-        ):
-            known = ", ".join(["stimulus", "subject", "index", "time_ms", *self.conditions])
-            raise UsageError(f"Scores cannot be split by {column!r}. Choose from {known}.")
-        return pl.concat(self._split(rows, column) for rows in self._of_each_model)
+        """Means by "stimulus", "subject", "index", "time_ms" (in half seconds) or a condition.
 
-    def _split(self, rows: pl.DataFrame, column: str) -> pl.DataFrame:
-        if column == "time_ms":
-            rows = rows.drop_nulls(column).with_columns(
-                (pl.col(column) // TIME_BIN_MS * TIME_BIN_MS).cast(pl.Int64)
-            )
-        elif column not in _KEY:
-            # A condition may be called "model", as Kim et al. call their meshes.
-            label = f"{column}_condition" if column in rows.columns else column
-            levels = self._described.select(*_KEY, pl.col(column).alias(label))
-            rows, column = rows.join(levels, _KEY, maintain_order="left"), label
-        groups = ["model", column]
-        counts = rows.group_by(groups, maintain_order=True).len("fixations")
-        unit = "subject" if column == "stimulus" else "stimulus"
-        means = estimate(rows, groups, means_of(FIXATION_METRICS), unit, self.options.seed)
-        as_number = pl.col(column).cast(pl.Float64, strict=False)
-        return counts.hstack(means.drop(groups)).sort(as_number, column)
+        Where a condition makes groups of viewers or viewings, each group has its own references.
+        """
+        return self.overlap.marked(self._breakdown.means(column))
+
+    def has_own_references(self, condition: str) -> bool:
+        return self._breakdown.is_grouping(condition)
+
+    def differences_by(self, column: str) -> pl.DataFrame:
+        """`level` less `other`, for each model, pair of a condition's levels and metric."""
+        return self.overlap.marked(self._breakdown.differences(column))
 
     @cached_property
     def area_viewings(self) -> pl.DataFrame:
@@ -172,7 +132,9 @@ class Scores:
     @cached_property
     def areas(self) -> pl.DataFrame:
         """A row per area of interest and model: the predicted share beside the measured one."""
-        return summarise_areas(self.study, self.area_viewings, self.area_shares)
+        return self.overlap.marked(
+            summarise_areas(self.study, self.area_viewings, self.area_shares)
+        )
 
     @cached_property
     def dropped(self) -> pl.DataFrame:
@@ -190,6 +152,11 @@ class Scores:
         reasons = []
         if stimuli < MIN_UNITS:
             reasons.append(f"Intervals: they need {MIN_UNITS} stimuli, and there are {stimuli}.")
+        elif self.resampled == "stimuli":
+            reasons.append(
+                f"Intervals that hold for other viewers: they need {MIN_VIEWERS} viewers. Those "
+                "given are over the stimuli alone."
+            )
         needs = {
             CENTRE: "Centre bias and information gain{}: they need "
             f"{references.MIN_FIXATIONS} fixations on other stimuli.",
@@ -222,33 +189,62 @@ class Scores:
         return reasons
 
     @cached_property
-    def _of_each_model(self) -> list[pl.DataFrame]:
+    def _of_each_model(self) -> dict[str, pl.DataFrame]:
         """Slices of `fixations`, which copy nothing and keep each step's memory small."""
-        counts = self.fixations["model"].rle().struct.field("len")
-        firsts = counts.cum_sum() - counts
-        return [self.fixations.slice(*span) for span in zip(firsts, counts, strict=True)]
+        runs = self.fixations["model"].rle().struct.unnest()
+        spans = runs.select("value", first=pl.col("len").cum_sum() - pl.col("len"), len="len")
+        return {model: self.fixations.slice(first, count) for model, first, count in spans.rows()}
+
+    @cached_property
+    def _breakdown(self) -> Breakdown:
+        return Breakdown(self.study, self.options, self._of_each_model, self.resampled)
+
+    @cached_property
+    def _cells(self) -> pl.DataFrame:
+        """Sums and counts by model, stimulus and viewer. A stimulus's map counts as one."""
+        sums = pl.concat(
+            cells_of(rows, FIXATION_METRICS, "model") for rows in self._of_each_model.values()
+        )
+        share = 1 / pl.len().over("model", "stimulus")
+        maps = self.map_pseudo_values.with_columns(
+            pl.col(MAP_METRICS) * share, *(share.alias(f"{name}_count") for name in MAP_METRICS)
+        )
+        return sums.join(maps, ["model", *CELL], maintain_order="left")
 
     @cached_property
     def _totals(self) -> pl.DataFrame:
-        """Means and counts by model and stimulus. Models share a stimulus's fixations exactly."""
-        means = pl.concat(
-            rows.group_by("model", "stimulus", maintain_order=True).agg(
-                pl.len().alias("fixations"),
-                pl.col(FIXATION_METRICS).mean(),
-                pl.col(FIXATION_METRICS).count().name.suffix("_count"),
-            )
-            for rows in self._of_each_model
+        """Means by model and stimulus."""
+        means = (pl.col(name).sum() / pl.col(f"{name}_count").sum() for name in _METRICS)
+        groups = self._cells.group_by("model", "stimulus", maintain_order=True)
+        return groups.agg(pl.sum("nss_count").cast(pl.UInt32).alias("fixations"), *means).fill_nan(
+            None
         )
-        return means.join(self.maps, ["model", "stimulus"], maintain_order="left")
-
-    @cached_property
-    def _described(self) -> pl.DataFrame:
-        return self.study.targets.join(self.study.conditions, "stimulus", "left")
-
-    def _estimate(
-        self, rows: pl.DataFrame, measures: Mapping[str, Ratio], groups: Sequence[str] = ("model",)
-    ) -> pl.DataFrame:
-        return estimate(rows, groups, measures, "stimulus", self.options.seed)
 
     def __repr__(self) -> str:
         return f"<Scores of {', '.join(self.models)} on {self.study.title}>"
+
+
+def _with_explained(cells: pl.DataFrame, ceiling: pl.Expr) -> pl.DataFrame:
+    """With sums whose mean is the ratio of a model's gain to its ceiling's, and varies as that."""
+    gain, count = pl.col("information_gain"), pl.col("information_gain_count")
+    ceilings = cells.select(*CELL, ceiling="model", best=gain, best_count=count)
+    rows = cells.with_columns(ceiling=ceiling).join(
+        ceilings, [*CELL, "ceiling"], "left", maintain_order="left"
+    )
+    has_both = ((count > 0) & (pl.col("best_count") > 0)).fill_null(False)
+    gain, best, count = (part.fill_null(0) * has_both for part in (gain, pl.col("best"), count))
+    ratio, scale = (part.sum().over("model") / best.sum().over("model") for part in (gain, count))
+    return rows.with_columns(
+        explained=ratio * count + (gain - ratio * best) * scale, explained_count=count
+    )
+
+
+def _with_both_roles(scanpaths: pl.DataFrame, measures: Sequence[str]) -> pl.DataFrame:
+    """Among viewers, each is also what others are compared with, which doubles their influence."""
+    own = pl.col(measures)
+    mean, count = (part.over("model", "stimulus") for part in (own.mean(), own.count()))
+    factor = 2 * (count - 1) / (count.clip(3) - 2)
+    is_viewers = pl.col("model") == VIEWERS
+    return scanpaths.with_columns(
+        pl.when(is_viewers).then(mean + factor * (own - mean)).otherwise(own)
+    )

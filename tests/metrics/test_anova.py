@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.formula.api import ols
-from statsmodels.stats.anova import anova_lm
+from statsmodels.stats.anova import AnovaRM, anova_lm
 
-from foveate.metrics.anova import paired_t_test, two_way_anova
-from foveate.metrics.bootstrap import ratio_interval
+from foveate.metrics.anova import paired_t_test, repeated_measures_anova, two_way_anova
 
 
 def kims_design(dropped):
@@ -52,8 +51,27 @@ def test_paired_t_agrees_with_scipy():
     assert paired_t_test(a - b) == pytest.approx(tuple(stats.ttest_rel(a, b)))
 
 
-@pytest.mark.parametrize("units", [8, 50, 1300])
-def test_intervals_cover_the_truth_nineteen_times_in_twenty(units):
-    samples = np.random.default_rng(0).normal(3, 1, (1000, units))
-    intervals = np.array([ratio_interval(sample, np.ones(units)) for sample in samples])
-    assert ((intervals[:, 0] < 3) & (intervals[:, 1] > 3)).mean() == pytest.approx(0.95, abs=0.02)
+def by_viewers(trials, second):
+    return repeated_measures_anova(trials.value.to_numpy(), trials.s, trials.mesh, trials[second])
+
+
+@pytest.mark.parametrize("second", ["view", "orientation"])
+def test_repeated_measures_agree_with_statsmodels(second):
+    trials = kims_design(0)
+    expected = AnovaRM(trials, "value", "s", ["mesh", second], "mean").fit().anova_table
+    effects = by_viewers(trials, second)
+    assert np.array([e[:3] for e in effects]) == pytest.approx(
+        expected[["Num DF", "Den DF", "F Value"]].to_numpy()
+    )
+    # Two levels are always spherical, so that p needs no correction.
+    assert (effects[1].p == pytest.approx(expected["Pr > F"].iloc[1])) == (second == "orientation")
+
+
+def test_viewers_own_tastes_pass_for_an_effect_of_the_mesh_only_over_trials():
+    rng, trials, found = np.random.default_rng(0), kims_design(25), []
+    for _ in range(300):
+        trials["value"] = rng.normal(size=(6, 5))[trials.s, trials.mesh] + rng.normal(size=275)
+        over_trials = two_way_anova(trials.value.to_numpy(), trials.mesh, trials.view)
+        found.append([effects[0].p < 0.05 for effects in (over_trials, by_viewers(trials, "view"))])
+    over_trials, over_viewers = np.mean(found, axis=0)
+    assert over_trials > 0.5 and 0.01 < over_viewers < 0.07

@@ -1,0 +1,117 @@
+"""How a study's scores were made, as a paragraph for a paper. It says only what was done."""
+
+import polars as pl
+
+from foveate.core.version import __version__
+from foveate.core.words import count, joined
+from foveate.report import recorded
+from foveate.report.ranking import overlap_remarks, overlap_warnings
+from foveate.report.wording import size
+from foveate.study.scoring.names import CENTRE, VIEWERS, VIEWERS_NEXT
+from foveate.study.scoring.scores import Scores
+
+
+def methods(scores: Scores) -> str:
+    study, models = scores.study, [name for name in scores.models if name in scores.names]
+    stimuli = scores.maps["stimulus"].unique()
+    scored = study.targets.filter(pl.col("stimulus").is_in(stimuli.implode()))
+    sentences = [
+        f"We scored {', '.join(models)} with foveate {__version__} on {size(study, scored)}.",
+        *(f"{name} is {scores.models[name].description}." for name in models),
+        *overlap_warnings(scores.overlap),
+        *overlap_remarks(scores.overlap),
+        recorded.methods(study.recorded) if study.recorded else None,
+        *_data(scores),
+        *_metrics(scores),
+        *_references(scores),
+        _intervals(scores),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _data(scores: Scores) -> list[str | None]:
+    study, stated = scores.study, scores.study.settings.stimuli
+    dropped = scores.dropped.group_by("reason", maintain_order=True).agg(pl.sum("fixations"))
+    reasons = "; ".join(f"{number:,} because {reason}" for reason, number in dropped.rows())
+    informed = [name for name in scores.models if scores.uses_gaze(name)]
+    start = f"({stated.start[0]:g}, {stated.start[1]:g})" if stated.start else "the centre"
+    return [
+        f"Visual angles were taken from {study.settings.display}"
+        + (f", with stimuli {study.placement}." if isinstance(study.placement, str) else "."),
+        f"{count(int(dropped['fixations'].sum()), 'further fixation')} went unscored: {reasons}."
+        if reasons
+        else None,
+        f"For {', '.join(informed)}, each fixation was also predicted from the real earlier ones, "
+        f"starting at {start}."
+        if informed
+        else None,
+    ]
+
+
+def _metrics(scores: Scores) -> list[str | None]:
+    options, summary = scores.options, scores.summary
+    means = {
+        "nss": "NSS",
+        "auc": "AUC (all pixels as negatives)",
+        "shuffled_auc": "shuffled AUC (other stimuli's fixations as negatives)",
+        "log_likelihood": "log-likelihood (bits over a uniform map)",
+    }
+    measured = joined(words for metric, words in means.items() if summary[metric].count())
+    with_likelihood = summary.drop_nulls("log_likelihood")["model"]
+    calibrated = [name for name in scores.calibrated if name in with_likelihood]
+    return [
+        f"{measured} are means over fixations.",
+        "CC, similarity and KL compare each map with the fixations blurred by a Gaussian of "
+        f"σ = {options.sigma_deg:g}°, and are means over stimuli.",  # noqa: RUF001
+        f"Normalised chance-adjusted saliency allowed an error of {options.accuracy_deg:g}°"
+        + (", with the mesh's pixels as chance." if scores.study.views.by_name else "."),
+        "Scanpaths simulated from each model were compared with the viewers' by ScanMatch "
+        "(Cristino et al. 2010), edit distance and MultiMatch (Dewhurst et al. 2012)."
+        if "scanmatch" in scores.scanpaths.columns
+        else None,
+        f"Before the likelihood was taken, the maps of {', '.join(calibrated)} were made densities "
+        "by a rising function and a centre bias, cross-validated over stimuli."
+        if calibrated
+        else None,
+    ]
+
+
+def _references(scores: Scores) -> list[str | None]:
+    sigma_deg, share = scores.viewers_setting
+    groups = [name for name in scores.conditions if scores.has_own_references(name)]
+    has_centre, has_viewers = CENTRE in scores.names, VIEWERS in scores.names
+    return [
+        "Information gain is over a centre bias, a kernel density estimate of the fixations on all "
+        "other stimuli."
+        if has_centre
+        else None,
+        "The upper reference predicted each viewer from all others on the same stimulus, with a "
+        f"blur (mostly {sigma_deg:g}°) and a share of {'centre bias' if has_centre else 'chance'} "
+        f"(mostly {share:.0%})"
+        + (" chosen on the other stimuli" if len(scores.study.names) > 1 else "")
+        + (
+            ", times a saccade-length prior for the next fixation."
+            if VIEWERS_NEXT in scores.names
+            else "."
+        )
+        if has_viewers
+        else None,
+        f"Where scores are split by {' or '.join(groups)}, each group's references were made from "
+        "that group alone."
+        if groups and (has_centre or has_viewers)
+        else None,
+    ]
+
+
+def _intervals(scores: Scores) -> str | None:
+    if not scores.summary["nss_low"].count():
+        return None
+    units = {
+        "both": "a two-way jackknife over stimuli and viewers, with Satterthwaite's "
+        "degrees of freedom",
+        "stimuli": "a jackknife over stimuli, so they hold for these viewers only",
+    }
+    return (
+        f"Intervals are 95% t intervals from {units[scores.resampled]}. They are not corrected for "
+        "multiple comparisons."
+    )

@@ -1,0 +1,47 @@
+"""The references of a group of viewers, made from that group alone.
+
+A group that is predicted from everybody looks better the larger and the more usual it is.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from foveate.core.threads import in_threads, one_matrix_thread
+from foveate.study.fixation_table import SCANPATH
+from foveate.study.scoring.contest import Contest, Options, entries_of
+from foveate.study.scoring.ledger import Ledger
+from foveate.study.scoring.names import REFERENCES
+from foveate.study.study import Study
+
+
+def groups_viewings(described: pl.DataFrame, condition: str) -> bool:
+    """Whether a condition tells viewers or their viewings apart, and not just stimuli."""
+
+    def is_fixed_by(*columns: str) -> bool:
+        return (
+            described.select(*columns, condition).n_unique() == described.select(columns).n_unique()
+        )
+
+    return is_fixed_by(*SCANPATH) and (is_fixed_by("subject") or not is_fixed_by("stimulus"))
+
+
+def group_references(
+    study: Study, groups: Sequence[pl.DataFrame], options: Options, uses_gaze: bool
+) -> pl.DataFrame | None:
+    """Rows as in `Scores.fixations`. Each group is a frame of its viewings."""
+    tables = []
+    for viewings in groups:
+        own = study.fixations.join(viewings, SCANPATH, "semi", maintain_order="left")
+        group = replace(study, fixations=own)
+        entries, ledger = entries_of(group), Ledger(group, list(REFERENCES))
+        with one_matrix_thread():
+            play = partial(
+                Contest(group, entries, {}, options).play_references, uses_gaze=uses_gaze
+            )
+            for number, outcome in enumerate(in_threads(play, entries)):
+                ledger.add(number, outcome)
+        tables += [ledger.fixations()] if ledger.models else []
+    return pl.concat(tables) if tables else None
