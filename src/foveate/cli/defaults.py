@@ -24,14 +24,17 @@ def chosen_models(typed: str | None) -> tuple["NamedModel", "NamedModel"]:
 
 
 def default_models() -> tuple["NamedModel", "NamedModel"]:
-    """The model for pictures and the one for meshes, each with its name."""
-    from foveate.models.deep import BackboneUnavailable, Deep
+    """The model for pictures and the one for meshes, each with its name.
+
+    Only an offline machine gets the weaker models: any other failure can be mended.
+    """
+    from foveate.models.deep import BackboneOffline, Deep
     from foveate.study.models import model
 
     deep = Deep()
     try:
         deep.prepare()
-    except BackboneUnavailable as error:
+    except BackboneOffline as error:
         say(f"Using kubota and lee in place of deep. {error}")
         return ("kubota", model("kubota")), ("lee", model("lee"))
     return ("deep", deep), ("deep", deep)

@@ -21,6 +21,7 @@ from foveate.gaze.next_fixation import SaccadeWeights
 from foveate.image.patches import is_blank, patch_grid, unpacked
 from foveate.image.screens import by_screen
 from foveate.models.base import ImageModel
+from foveate.models.deep_backbone import BackboneOffline as BackboneOffline
 from foveate.models.deep_backbone import BackboneUnavailable as BackboneUnavailable
 from foveate.models.deep_habits import Habits
 from foveate.models.deep_network import Network
