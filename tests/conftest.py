@@ -26,6 +26,18 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session")
+def backbone(private_cache):
+    """Loads `deep`'s backbone once. Without it the test is skipped, but under .ci/run it fails."""
+    from foveate.models.deep import BackboneUnavailable, Deep
+
+    try:
+        Deep().prepare()
+    except BackboneUnavailable as error:
+        give_up = pytest.fail if os.environ.get("FOVEATE_REQUIRE_BACKBONE") else pytest.skip
+        give_up(str(error))
+
+
 # Playwright holds an event loop open, which other modules should not find running.
 @pytest.fixture(scope="module")
 def browser():

@@ -12,7 +12,6 @@ from studies import spot_study
 
 import foveate as fv
 from foveate.cli import app, main
-from foveate.models.deep import BackboneUnavailable
 from foveate.samples import SAMPLES
 
 ROOT = Path(__file__).parents[1]
@@ -24,11 +23,7 @@ def examples(page):
 
 
 @pytest.fixture
-def readers_files(tmp_path, monkeypatch):
-    try:
-        fv.model("deep").prepare()
-    except BackboneUnavailable as error:
-        pytest.skip(str(error))
+def readers_files(tmp_path, monkeypatch, backbone):
     monkeypatch.chdir(tmp_path)
     shutil.copy(SAMPLES / "coffee.jpg", "photo.jpg")
     statue = fv.simplify(fv.read(SAMPLES / "statue.ply"), 8000)

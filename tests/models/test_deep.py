@@ -19,18 +19,13 @@ from foveate.image.onnx_graph import Graph
 from foveate.image.patches import network_inputs
 from foveate.image.vit import TAPS, add_backbone
 from foveate.models import deep_network
-from foveate.models.deep import WEIGHTS, BackboneUnavailable, Deep
+from foveate.models.deep import WEIGHTS, Deep
 from foveate.models.deep_backbone import checkpoint, named_checkpoint
 
 
 @pytest.fixture(scope="module")
-def model():
-    fast = Deep.fast()
-    try:
-        fast.prepare()
-    except BackboneUnavailable as error:
-        pytest.skip(str(error))
-    return fast
+def model(backbone):
+    return Deep.fast()
 
 
 def notice(width=400, height=300, at=(90, 80)):

@@ -6,7 +6,6 @@ import pytest
 
 import foveate as fv
 from foveate.gaze.areas import Ellipse
-from foveate.models.deep import BackboneUnavailable
 from foveate.samples import SAMPLES
 
 STORED = Path(__file__).with_name("v1")
@@ -30,12 +29,11 @@ def test_a_rendered_and_recorded_study_opens_whole():
         ("deep", [0.458, 0.115, 0.204, 0.223], [0.109, 0.021, 0.682, 0.189]),
     ],
 )
-def test_fitted_models_predict_as_they_did(name, whole, following):
+def test_fitted_models_predict_as_they_did(name, whole, following, request):
+    if name == "deep":
+        request.getfixturevalue("backbone")
     model = fv.model(STORED / f"{name}.safetensors")
-    try:
-        prediction = model.predict(fv.read(SAMPLES / "astronaut.jpg"), px_per_deg=20)
-    except BackboneUnavailable as error:
-        pytest.skip(str(error))
+    prediction = model.predict(fv.read(SAMPLES / "astronaut.jpg"), px_per_deg=20)
     for values, expected in (prediction.map, whole), (prediction.given([(100, 400)]), following):
         quarters = values.reshape(2, 256, 2, 256).sum(axis=(1, 3))
         assert quarters.ravel() == pytest.approx(expected, abs=0.02)

@@ -12,7 +12,6 @@ from foveate.cli import main
 from foveate.io.meshes.ply_writer import write_ply
 from foveate.io.vertex_gaze import read_vertex_gaze
 from foveate.metrics.on_surface import agreement
-from foveate.models.deep import BackboneUnavailable
 from foveate.report.mesh_gaze import answer
 from foveate.study.meshes.views import SavedViews
 
@@ -182,11 +181,8 @@ def test_bad_meshes_in_such_a_folder_stop_nothing(gazed, capsys):
     assert str(gazed) not in (gazed / "out/index.html").read_text(encoding="utf-8")
 
 
-def test_real_gaze_is_predicted_better_through_views(data):
+def test_real_gaze_is_predicted_better_through_views(data, backbone):
     mesh = fv.read(data / "sal3d/dinosaur.ply")
     gaze = read_vertex_gaze(data / "sal3d/dinosaur.gaze.npy", mesh)
-    try:
-        deep = fv.model("deep").predict(mesh)
-    except BackboneUnavailable as error:
-        pytest.skip(str(error))
+    deep = fv.model("deep").predict(mesh)
     assert agreement(mesh, gaze, deep.map, 0.02)[0] > 0.75
