@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint lowest benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/foveate demo
@@ -15,6 +15,13 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Old libraries call what their own newest dependencies deprecate, which is no fault of ours.
+lowest: | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --clear --python $(BIN)/python $(VENV)/lowest
+	$(BIN)/uv pip install --python $(VENV)/lowest --resolution lowest-direct --editable '.[test]'
+	$(VENV)/lowest/$(notdir $(BIN))/pytest -W ignore::DeprecationWarning
 
 benchmark: $(VENV)/installed-benchmark $(VENV)/peers/installed
 	FOVEATE_PEERS=$(VENV)/peers/bin/python $(BIN)/python benchmarks/speed.py --write
