@@ -16,7 +16,7 @@ from foveate.samples import SAMPLES
 
 # Drops the chosen file, and gives the seconds until the frame after the one that draws its map.
 DROP = """async (input) => {
-  const { state } = await import("/static/state.js");
+  const { state } = await import("./static/state.js");
   const frame = () => new Promise(requestAnimationFrame);
   const [before, dataTransfer] = [state.panes[0], new DataTransfer()];
   dataTransfer.items.add(input.files[0]);
@@ -32,7 +32,7 @@ DROP = """async (input) => {
 }"""
 # Moves the pointer at every frame, and counts the frames that have a new map, or a new camera.
 FOLLOW = """async (canvas, isMesh) => {
-  const [pane] = (await import("/static/state.js")).state.panes;
+  const [pane] = (await import("./static/state.js")).state.panes;
   const box = canvas.getBoundingClientRect();
   const shown = new Set();
   const began = performance.now();

@@ -29,7 +29,7 @@ def interrupted_after(step, *call):
     return subprocess.run(command, capture_output=True, text=True, timeout=90, check=False)
 
 
-@pytest.mark.parametrize("step", ["serve.show", "loopback.open_in_browser"])
+@pytest.mark.parametrize("step", ["serve.show", "loopback.has_desktop"])
 def test_serve_ends_as_done(step):
     run = interrupted_after(step, "serve", "--port", 0, "--model", "centre")
     assert (run.returncode, run.stderr.removeprefix("Press Ctrl-C to stop.\n")) == (0, "")
@@ -37,7 +37,7 @@ def test_serve_ends_as_done(step):
 
 def test_record_says_where_it_resumes(tmp_path):
     call = "record", small_study(tmp_path, ""), "--subject", "s01", "--tracker", "mouse"
-    run = interrupted_after("loopback.open_in_browser", *call)
+    run = interrupted_after("loopback.has_desktop", *call)
     assert run.returncode == 130
     assert "resume at trial 1" in run.stdout
     assert "batch" not in run.stderr
@@ -49,7 +49,7 @@ def test_the_viewers_page_is_told_why_the_recording_ended(tmp_path):
         recording(small_study(tmp_path, ""), "--tracker", "mouse") as command,
         closing(HTTPConnection(urlsplit(command.page).netloc, timeout=20)) as page,
     ):
-        page.request("GET", "/api/watch")
+        page.request("GET", urlsplit(command.page).path + "api/watch")
         events = page.getresponse()
         command.send_signal(signal.SIGINT)
         assert b"the command was stopped" in events.read()

@@ -2,6 +2,7 @@
 
 import csv
 from io import BytesIO
+from urllib.parse import urlsplit
 
 import numpy as np
 import PIL.Image
@@ -11,6 +12,8 @@ from playwright.sync_api import expect
 import foveate as fv
 from foveate.cli import main
 from foveate.samples import SAMPLES
+from foveate.server.loopback import serving
+from foveate.web.app import create_app
 
 expect.set_options(timeout=90_000)
 
@@ -247,3 +250,17 @@ def test_the_viewer_works_inside_predicts_one_file(page, tmp_path):
     page.get_by_label("Attention", exact=True).uncheck()
     assert np.ptp(seen(page)[20:-20, 20:-20, :3], axis=2).max() < 5
     expect(page.get_by_alt_text("Best view: attention")).to_be_visible()
+
+
+def test_a_page_left_open_from_an_earlier_run_says_what_to_do(page, tmp_path):
+    defaults = ("kubota", fv.model("kubota")), ("lee", fv.model("lee"))
+    with serving(create_app(tmp_path, defaults)) as address:
+        page.goto(address)
+        click(page, "coffee.jpg")
+        ready(page)
+        assert page.evaluate("[...document.images].every((i) => !i.complete || i.naturalWidth)")
+    page.get_by_label("Model").select_option("centre")
+    expect(page.get_by_role("alert")).to_contain_text("open the new address")
+    with serving(create_app(tmp_path, defaults), urlsplit(address).port):
+        click(page, "Try again")
+        expect(page.get_by_role("alert")).to_contain_text("from an earlier run")

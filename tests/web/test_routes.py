@@ -27,6 +27,7 @@ EYES = {"name": "eyes", "shape": "rectangle", "points": [[350, 170], [120, 80]]}
 def ask(address, path, body=None, method=None):
     connection = http.client.HTTPConnection(urlsplit(address).netloc)
     content = json.dumps(body) if isinstance(body, dict) else body
+    path = urlsplit(address).path + path.removeprefix("/")
     method = method or ("GET" if body is None else "POST")
     connection.request(method, path, content, {"content-type": "application/json"})
     answer = connection.getresponse()
@@ -64,6 +65,17 @@ def test_only_listed_files_and_models_are_served(serve, study, tmp_path):
             assert ask(address, f"/api/thumbnail?origin={origin}&id={quote(name)}")[0] == 400
     assert ask(address, "/static/../app.py")[0] == 404
     assert ask(address, "/api/map", {"source": CAT, "model": str(study / "stimuli")})[0] == 400
+
+
+def test_without_the_printed_address_a_study_can_be_neither_read_nor_changed(serve, study):
+    address = serve(study)
+    (study / "areas.csv").write_text(typed := "stimulus,area,left,top,width,height\n*,a,0,0,9,9\n")
+    bare = f"http://{urlsplit(address).netloc}/"
+    for path in "/", "/api/start", "/api/thumbnail?origin=study&id=cat.jpg", "/static/main.js":
+        assert (ask(address, path)[0], ask(bare, path)[0]) == (200, 403)
+    edit = {"source": IN_STUDY, "before": [], "after": [EYES]}
+    assert ask(bare, "/api/areas", edit, "PUT")[0] == 403
+    assert (study / "areas.csv").read_text() == typed
 
 
 def test_uploads_stay_in_their_folder_and_old_ones_make_room(serve, tmp_path, monkeypatch):
@@ -131,7 +143,9 @@ def test_the_command_stops_cleanly_and_leaves_no_copies(tmp_path, monkeypatch):
             address = run.stdout.readline().split()[-1]
             assert run.stderr.readline() == "Press Ctrl-C to stop.\n"
             assert ask(address, "/api/upload?name=secret.png", b"x")[0] == 200
-            assert list(tmp_path.rglob("secret.png"))
+            [scratch] = tmp_path.glob("foveate-*")
+            assert list(scratch.rglob("secret.png"))
+            assert scratch.stat().st_mode & 0o077 == 0
         finally:
             run.send_signal(signal.SIGINT)
         assert (run.communicate(timeout=20)[1], run.returncode) == ("", 0)

@@ -57,7 +57,8 @@ def record(
 
     from foveate.record.app import create_app
     from foveate.record.session import open_session
-    from foveate.server.loopback import open_in_browser, serving, wait_for
+    from foveate.server.browser import opened_privately
+    from foveate.server.loopback import serving, wait_for
 
     if planned.settings.display.is_assumed:
         say(f"No geometry was given, so angles come from {planned.settings.display}.")
@@ -69,9 +70,8 @@ def record(
                 show(f"Open {page} on the viewer's screen.")
                 sys.stdout.flush()
                 say("Press Ctrl-C to stop. The same command resumes.")
-                if open_page:
-                    open_in_browser(page)
-                wait_for(session.ended)
+                with opened_privately(page, open_page):
+                    wait_for(session.ended)
             finally:
                 # While the server can still tell the viewer's page.
                 is_ended = session.ended.is_set()

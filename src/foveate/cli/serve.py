@@ -40,7 +40,8 @@ def serve(
         Open the page in a browser, when run from a terminal on a desktop.
     """
     import foveate
-    from foveate.server.loopback import open_in_browser, serving, wait_for
+    from foveate.server.browser import opened_privately
+    from foveate.server.loopback import serving, wait_for
     from foveate.study.models import named_models
     from foveate.web.app import create_app
 
@@ -66,7 +67,6 @@ def serve(
             show(f"foveate is at {address}")
             sys.stdout.flush()
             say("Press Ctrl-C to stop.")
-            if open_page:
-                open_in_browser(address)
-            wait_for()
+            with opened_privately(address, open_page):
+                wait_for()
     return 0

@@ -15,7 +15,7 @@ from foveate.server.guard import Guard, refusal
 
 def local_app(body_limits: Mapping[str, int] | None = None) -> FastAPI:
     """Add routes to it. Its pages may run no inline script or style, and reach no other site."""
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_middleware(Guard, body_limits=body_limits or {})
     for kind in HTTPException, RequestValidationError, FoveateError, OSError, Exception:
         app.add_exception_handler(kind, _as_sentence)

@@ -12,6 +12,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from foveate.core.errors import UsageError
+from foveate.server.access import TokenAccess
 
 _HOST = "127.0.0.1"
 _GRACE_S = 1
@@ -19,14 +20,15 @@ _GRACE_S = 1
 
 @contextmanager
 def serving(app: ASGIApp, port: int | None = None, *, usual_port: int = 0) -> Iterator[str]:
-    """Serve in the background until the block ends, and yield the page's address.
+    """Serve in the background until the block ends, and yield the page's secret address.
 
     Ctrl-C anywhere in the block ends it quietly, since that is how a page is stopped.
     Without a `port`, it takes `usual_port` or, if that is busy, any free one.
     """
     level = "error" if os.environ.get("FOVEATE_DEBUG") else "critical"
+    access = TokenAccess(app)
     config = uvicorn.Config(
-        app,
+        access,
         log_config=None,
         log_level=level,
         lifespan="off",
@@ -40,7 +42,7 @@ def serving(app: ASGIApp, port: int | None = None, *, usual_port: int = 0) -> It
         thread.start()
         try:
             with suppress(KeyboardInterrupt):
-                yield f"http://{_HOST}:{listener.getsockname()[1]}/"
+                yield f"http://{_HOST}:{listener.getsockname()[1]}/{access.token}/"
         finally:
             server.should_exit = True
             thread.join(2 * _GRACE_S)
@@ -54,10 +56,15 @@ def wait_for(finished: threading.Event | None = None) -> None:
         pass
 
 
+def has_desktop() -> bool:
+    """Whether this is a terminal on a desktop. Elsewhere Python would start a text browser."""
+    has_display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    return bool(has_display) and sys.stdout.isatty()
+
+
 def open_in_browser(address: str) -> None:
-    """Only from a terminal on a desktop: elsewhere Python would start a text browser and wait."""
-    has_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-    if has_desktop and sys.stdout.isatty():
+    """For an address that is no secret."""
+    if has_desktop():
         webbrowser.open(address)
 
 

@@ -82,7 +82,8 @@ for (let setback = null; ; ) {
     if (ending || error instanceof Ended) {
       const cause = (ending ?? error).message || "it was finished in another window";
       say("stopped", "The recording has stopped", `Cause: ${cause}.`,
-        "What was recorded is safe. Run the same command again to carry on.");
+        "What was recorded is safe. Run the same command again, and open the new address that it " +
+        "prints. You may close this page.");
       break;
     }
     restart();

@@ -11,9 +11,11 @@ let queue = Promise.resolve();
 let aheadMs = 0;
 
 export async function get(path, options) {
-  const answer = await fetch(`/api/${path}`, options).catch(() => {
+  const answer = await fetch(`api/${path}`, options).catch(() => {
     throw new Ended(GONE);
   });
+  // Another run has taken this port.
+  if (answer.status === 403) throw new Ended(GONE);
   if (!answer.ok) throw new Error((await answer.json()).error);
   return answer;
 }
@@ -40,7 +42,7 @@ export async function sit(frameMs) {
 
 /** Calls back once, when the command ends. */
 export function watch(onEnd) {
-  const stream = new EventSource("/api/watch");
+  const stream = new EventSource("api/watch");
   stream.onmessage = stream.onerror = ({ data }) => {
     stream.close();
     onEnd(new Ended(data ? JSON.parse(data) : GONE));

@@ -3,11 +3,11 @@
 import { change } from "./state.js";
 import { unpack } from "./viewer/packet.js";
 
-const NO_ANSWER = "foveate does not answer. Check that “foveate serve” is still running.";
+const NO_ANSWER = "foveate does not answer. Check that “foveate serve” is still running. If it was started again, open the new address that it printed.";
 
 export async function request(path, body, { signal, method = body ? "POST" : "GET" } = {}) {
   const options = { method, signal, body: JSON.stringify(body), headers: { "content-type": "application/json" } };
-  const response = await fetch(`/api/${path}`, options).catch(() => Promise.reject(new Error(NO_ANSWER)));
+  const response = await fetch(`api/${path}`, options).catch(() => Promise.reject(new Error(NO_ANSWER)));
   if (!response.ok) throw new Error((await response.json()).error);
   return response;
 }
@@ -22,7 +22,7 @@ export async function ask(path, body, options) {
 export function upload(file, beside, onprogress) {
   return new Promise((resolve, reject) => {
     const sending = new XMLHttpRequest();
-    sending.open("POST", `/api/upload?${new URLSearchParams({ name: file.name, ...(beside && { beside }) })}`);
+    sending.open("POST", `api/upload?${new URLSearchParams({ name: file.name, ...(beside && { beside }) })}`);
     sending.responseType = "json";
     sending.upload.onprogress = (event) => onprogress(event.loaded / event.total);
     sending.onload = () => (sending.status === 200 ? resolve(sending.response.id) : reject(new Error(sending.response.error)));

@@ -25,7 +25,7 @@ function switchTheme() {
 function top() {
   const { study } = state.server;
   return h("header", { class: "top" },
-    h("button", { type: "button", class: "brand", title: "The first screen", onclick: goHome }, h("img", { src: "/static/logo.svg", alt: "" }), "foveate"),
+    h("button", { type: "button", class: "brand", title: "The first screen", onclick: goHome }, h("img", { src: "static/logo.svg", alt: "" }), "foveate"),
     h("p", { class: "grow soft" }, study && [h("strong", null, study.title), ` · ${count(study.viewers, study.noun)} `,
       study.warning && h("span", { class: "warn" }, `· ${study.warning} ${study.meaning}`)]),
     button("Open", chooseFiles, { symbol: "open" }),

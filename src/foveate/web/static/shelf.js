@@ -11,8 +11,8 @@ let filter = "";
 
 function tile(item, isTabStop = true) {
   const address = item.kind === "picture"
-    ? item.isRead && `/api/thumbnail?${new URLSearchParams({ origin: item.origin, id: item.id })}`
-    : item.origin === "sample" && `/static/${item.id}.jpg`;
+    ? item.isRead && `api/thumbnail?${new URLSearchParams({ origin: item.origin, id: item.id })}`
+    : item.origin === "sample" && `static/${item.id}.jpg`;
   const isCurrent = state.panes.some((pane) => pane.item === item);
   return h("button", { type: "button", class: "tile", key: item.origin + item.id, title: item.name, "aria-current": isCurrent, tabindex: isTabStop ? 0 : -1, onclick: () => open(item) },
     h("span", { class: "thumb" }, address ? h("img", { loading: "lazy", src: address, alt: "", draggable: "false" }) : icon(item.kind)),
