@@ -28,6 +28,7 @@ class FakeGazepoint:
         self.eye = lambda _: (0.5, 0.5)
         self.rate_hz, self.distort, self.noise, self.refused = rate_hz, distort, noise, refused
         self.sent, self.is_silent, self.commands = 0, False, []
+        self.unseen_points = ()
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.settimeout(0.05)
         self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
@@ -88,8 +89,9 @@ class FakeGazepoint:
                     lines.append(
                         f'<CAL ID="CALIB_{kind}_PT" PT="{n}" CALX="{x:.4f}" CALY="{y:.4f}" />'
                     )
+                valid = int(n not in self.unseen_points)
                 results.append(f'CALX{n}="{x:.5f}" CALY{n}="{y:.5f}"')
-                results += [f'{e}X{n}="{x:.5f}" {e}Y{n}="{y:.5f}" {e}V{n}="1"' for e in "LR"]
+                results += [f'{e}X{n}="{x:.5f}" {e}Y{n}="{y:.5f}" {e}V{n}="{valid}"' for e in "LR"]
             lines.append(f'<CAL ID="CALIB_RESULT" {" ".join(results)} />')
         return "".join(f"{line}\r\n" for line in lines)
 

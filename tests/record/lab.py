@@ -105,6 +105,10 @@ class Viewer:
         self.click(cross)
         return int(self.reach("picture"))
 
+    def rate(self, key):
+        self.reach("rating")
+        self.page.keyboard.press(key)
+
     def snap(self, name):
         """Keeps a picture of the screen, if FOVEATE_SCREENSHOTS names a folder."""
         if folder := os.environ.get("FOVEATE_SCREENSHOTS"):

@@ -5,11 +5,15 @@ import time
 import numpy as np
 import pytest
 from record.fake_gazepoint import FakeGazepoint
+from record.lab import small_study
+from record.sittings import seat
 
 import foveate as fv
 from foveate.core.errors import FoveateError, UsageError
 from foveate.record.clock import GazeClock
 from foveate.record.gazepoint import Gazepoint, host_and_port
+from foveate.record.plan import Plan
+from foveate.record.session import open_session
 
 
 @pytest.fixture
@@ -75,6 +79,31 @@ def test_stale_positions_are_lost_and_optional_fields_may_be_refused():
             pass
         tracker.close()
     assert set(samples[0][1:]) == {None}
+
+
+@pytest.mark.parametrize("unseen", [(1, 2, 3, 4, 5), (3,)])
+def test_a_calibration_with_unseen_points_is_no_calibration(tmp_path, unseen):
+    plan = Plan.of(small_study(tmp_path, 'preset = "kubota"'), "s01")
+    with FakeGazepoint() as server, open_session(plan, address=server.address) as session:
+        server.unseen_points = unseen
+        with pytest.raises(FoveateError, match=f"no eyes at {len(unseen)} of the 5 points"):
+            seat(session)
+        server.unseen_points = ()
+        seat(session)
+
+
+@pytest.mark.parametrize("per_ms", [0.001, 1000])
+def test_stamps_in_another_unit_are_refused(per_ms):
+    clock = GazeClock()
+    with pytest.raises(FoveateError, match=f"rise by {1000 * per_ms:,.0f} a second"):
+        for true_ms in range(0, 3000, 10):
+            clock.adopt([true_ms * per_ms], true_ms)
+
+
+def test_an_old_sample_at_the_start_is_not_taken_for_another_unit():
+    clock = GazeClock()
+    times_ms = [clock.adopt([at_ms + 1e6 * (at_ms > 0)], at_ms)[0] for at_ms in range(0, 3000, 10)]
+    assert np.diff(times_ms)[1:] == pytest.approx(10, abs=0.01)
 
 
 def test_a_server_that_refuses_to_send_gaze_is_named():

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 from foveate.cli.console import say, show
+from foveate.core.errors import UsageError
 
 if TYPE_CHECKING:
     from foveate.record.plan import Plan
-    from foveate.record.session import Session
-
-LATE_FRAMES = 2
+    from foveate.record.summary import Summary
 
 
 def record(
@@ -24,6 +23,7 @@ def record(
     tracker: str | None = None,
     address: str | None = None,
     plan: Annotated[bool, Parameter(negative="")] = False,
+    correct_display: Annotated[bool, Parameter(negative="")] = False,
     port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))] = None,
     open_page: Annotated[bool, Parameter(name="--open")] = True,
 ) -> int:
@@ -41,6 +41,8 @@ def record(
         Where the tracker is. For gazepoint, 127.0.0.1:4242 by default.
     plan
         Only print this viewer's order of stimuli, as CSV.
+    correct_display
+        Only give this viewer's recording the centimetres and distance now in study.toml.
     port
         The page's port; any free one by default.
     open_page
@@ -49,6 +51,11 @@ def record(
     from foveate.record.plan import Plan
 
     planned = Plan.of(study, subject)
+    if correct_display:
+        if plan:
+            raise UsageError("Give --plan or --correct-display, not both.")
+        _correct(planned)
+        return 0
     if "protocol" not in planned.settings.model_fields_set:
         say("study.toml has no [protocol], so it is Kim's.")
     if plan:
@@ -56,30 +63,50 @@ def record(
         return 0
 
     from foveate.record.app import create_app
-    from foveate.record.session import open_session
+    from foveate.record.session import FinishedError, open_session
+    from foveate.record.summary import Summary
     from foveate.server.browser import opened_privately
     from foveate.server.loopback import serving, wait_for
 
-    if planned.settings.display.is_assumed:
-        say(f"No geometry was given, so angles come from {planned.settings.display}.")
-    with open_session(planned, tracker, address) as session:
-        if session.outcomes:
-            say(f"Resuming at trial {session.next_number} of {len(planned.trials)}.")
-        with serving(create_app(session), port) as page:
-            try:
-                show(f"Open {page} on the viewer's screen.")
-                sys.stdout.flush()
-                say("Press Ctrl-C to stop. The same command resumes.")
-                with opened_privately(page, open_page):
-                    wait_for(session.ended)
-            finally:
-                # While the server can still tell the viewer's page.
-                is_ended = session.ended.is_set()
-                session.fail("the command was stopped")
+    try:
+        with open_session(planned, tracker, address) as session:
+            if session.history.awaits_rating:
+                say(f"Resuming with the rating of trial {session.history.next_number - 1}.")
+            elif session.history.outcomes:
+                say(f"Resuming at trial {session.history.next_number} of {len(planned.trials)}.")
+            with serving(create_app(session), port) as page:
+                try:
+                    show(f"Open {page} on the viewer's screen.")
+                    sys.stdout.flush()
+                    say("Press Ctrl-C to stop. The same command resumes.")
+                    with opened_privately(page, open_page):
+                        wait_for(session.ended)
+                finally:
+                    # While the server can still tell the viewer's page.
+                    is_ended = session.ended.is_set()
+                    session.fail("the command was stopped")
+    except FinishedError as finished:
+        summary = Summary.of(planned)
+        # After a broken last trial, the user has been told to run the command again.
+        if summary.ends_broken:
+            say(f"{finished} Nothing is left to record.")
+            return _summarise(summary)
+        raise UsageError(
+            f"{finished} The data are ready in {planned.path}, which is never overwritten. A new "
+            "viewer needs a new --subject."
+        ) from None
     if is_ended and session.failure:
         say(f"Stopped: {session.failure}.")
-    _summarise(session)
-    return 128 + signal.SIGINT if not is_ended else 1 if session.failure else 0
+    status = _summarise(Summary.of(planned))
+    return 128 + signal.SIGINT if not is_ended else 1 if session.failure else status
+
+
+def _correct(plan: "Plan") -> None:
+    from foveate.record.setup import correct_display
+
+    before, now = correct_display(plan)
+    change = "already" if now == before else f"in place of {before}"
+    show(f"{plan.path} has {now}, {change}.")
 
 
 def _print(plan: "Plan") -> None:
@@ -93,22 +120,8 @@ def _print(plan: "Plan") -> None:
     show("\n".join(rows_as_csv(columns, rows).decode().splitlines()))
 
 
-def _summarise(session: "Session") -> None:
-    from foveate.core.viewers import LABELS
-    from foveate.core.words import count
-
-    for outcome in session.outcomes:
-        which = f"Trial {outcome.trial.number} ({outcome.trial.stimulus})"
-        if outcome.onset_ms is None or outcome.offset_ms is None:
-            say(f"{which} is left out: {outcome.left_out}.")
-            continue
-        shown_ms, planned_ms = outcome.offset_ms - outcome.onset_ms, session.protocol.duration_ms
-        if abs(shown_ms - planned_ms) > LATE_FRAMES * outcome.sitting.frame_ms:
-            say(f"{which} lasted {shown_ms:.0f} ms, not {planned_ms:.0f}. Close other programs.")
-    if warning := LABELS[session.viewers].warning:
-        say(warning)
-    kept = count(sum(not outcome.left_out for outcome in session.outcomes), "trial")
-    if session.next_number <= len(session.plan.trials):
-        show(f"{kept} so far. Run the same command to resume at trial {session.next_number}.")
-    else:
-        show(f"Recorded {kept} in {session.log.path}. Next: foveate score {session.plan.folder}")
+def _summarise(summary: "Summary") -> int:
+    for notice in summary.notices:
+        say(notice)
+    show(summary.result)
+    return 0 if summary.is_ready else 1

@@ -78,6 +78,15 @@ class Screen:
     def px_per_deg(self) -> float | None:
         return self.display.px_per_deg if self.display else self.stated_px_per_deg
 
+    def __str__(self) -> str:
+        text = "a {}×{} screen".format(*self.size_px) if self.size_px else "a screen"
+        if self.size_cm and self.distance_cm:
+            width, height = self.size_cm
+            return f"{text} of {width:.4g}×{height:.4g} cm, seen from {self.distance_cm:g} cm"
+        if self.stated_px_per_deg:
+            return f"{text} with {self.stated_px_per_deg:g} pixels per degree"
+        return f"{text} of unknown size"
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:

@@ -7,10 +7,9 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.core.display import Point
-from foveate.core.errors import FoveateError
 from foveate.gaze.calibration import fit_correction, validate
+from foveate.record.pause import CHECK_THE_EYES, Pause
 from foveate.record.stage import Stage
-from foveate.record.trackers import Row
 from foveate.study.settings import Settings
 
 Look = tuple[float, float, float]
@@ -26,14 +25,14 @@ class Miss:
 
 
 def misses(
-    samples: Sequence[Row],
+    samples: Floats,
     calibration: Sequence[Look],
     validation: Sequence[Look],
     stage: Stage,
     settings: Settings,
 ) -> list[Miss]:
     """How far the corrected gaze fell from each validation target. An unseen one fails."""
-    series = np.array(samples, float).reshape(-1, 3) * (1, *stage.size_px)
+    series = samples * (1, *stage.size_px)
     early_ms, late_ms = settings.recordings.target_window_ms
 
     def during(look: Look) -> tuple[Floats, Floats]:
@@ -44,10 +43,12 @@ def misses(
     correction = None
     if calibration and settings.recordings.second_calibration:
         gazes, targets = zip(*map(during, calibration), strict=True)
-        try:
-            correction = fit_correction(np.vstack(gazes), np.vstack(targets))
-        except FoveateError:
-            return [Miss(look[1:], None, None, False) for look in calibration]
+        unseen = sum(not np.isfinite(gaze).all(axis=1).any() for gaze in gazes)
+        # Only a validation can show that a correction from fewer points is good enough.
+        if unseen > (len(gazes) - 2 if validation else 0):
+            cause = f"the tracker saw no eyes at {unseen} of the {len(gazes)} calibration points"
+            raise Pause(cause, CHECK_THE_EYES)
+        correction = fit_correction(np.vstack(gazes), np.vstack(targets))
     found = []
     tolerance_px = settings.protocol.tolerance_deg * stage.px_per_deg
     for look in validation:

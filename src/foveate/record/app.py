@@ -2,19 +2,20 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Depends, FastAPI, Header
-from fastapi import Path as InPath
+from fastapi import APIRouter, Body, Depends, FastAPI, Header, HTTPException, Request
 from pydantic import FiniteFloat
-from starlette.responses import FileResponse, Response, StreamingResponse
+from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 
 from foveate.core.errors import FoveateError
 from foveate.core.viewers import LABELS
 from foveate.record.accuracy import Miss
 from foveate.record.clock import now_ms
+from foveate.record.pause import Pause
 from foveate.record.session import Session
 from foveate.record.trackers import Mouse
 from foveate.server.app import PageFiles, local_app
@@ -23,16 +24,23 @@ from foveate.server.app import PageFiles, local_app
 ABSENCE_S = 3
 _STATIC = Path(__file__).parent / "static"
 _MAX_SIDE_PX = 2**15
+_log = logging.getLogger(__name__)
 
 Number = Annotated[FiniteFloat, Body(embed=True)]
 Side = Annotated[int, Body(gt=0, le=_MAX_SIDE_PX)]
 Text = Annotated[str, Body(embed=True, max_length=500)]
 Points = Annotated[list[tuple[FiniteFloat, FiniteFloat, FiniteFloat]], Body(embed=True)]
+Samples = Annotated[
+    list[tuple[FiniteFloat, FiniteFloat | None, FiniteFloat | None]], Body(embed=True)
+]
 
 
 def create_app(session: Session) -> FastAPI:
-    app, plan = local_app(), session.plan
-    pages = 0
+    app, pages = local_app(), 0
+
+    @app.exception_handler(Pause)
+    def paused(request: Request, pause: Pause) -> Response:
+        return JSONResponse({"error": pause.cause, "advice": pause.advice}, 409)
 
     @app.get("/")
     def page() -> FileResponse:
@@ -44,15 +52,20 @@ def create_app(session: Session) -> FastAPI:
 
     @app.get("/api/study")
     def study() -> dict[str, Any]:
+        setup, history, plan = session.setup, session.history, session.setup.plan
+        display = plan.settings.display
         return {
             "title": plan.settings.title or plan.folder.resolve().name,
             "subject": plan.subject,
-            "warning": LABELS[session.viewers].warning,
-            "is_mouse": isinstance(session.tracker, Mouse),
-            "protocol": session.protocol.model_dump(),
+            "display": None if display.is_assumed else str(display),
+            "warning": LABELS[setup.viewers].warning,
+            "is_mouse": setup.is_mouse,
+            "protocol": setup.protocol.model_dump(),
             "practice": [trial.is_practice for trial in plan.trials],
-            "next": session.next_number,
-            "broken": sum(outcome.offset_ms is None for outcome in session.outcomes),
+            "next": history.next_number,
+            "broken": sum(outcome.offset_ms is None for outcome in history.outcomes),
+            "awaits_rating": history.awaits_rating,
+            "is_complete": history.is_complete,
         }
 
     @app.post("/api/screen")
@@ -61,14 +74,19 @@ def create_app(session: Session) -> FastAPI:
         return {key: getattr(stage, key) for key in ("size_px", "px_per_deg", "cross", "boxes")}
 
     @app.get("/api/picture/{number}")
-    def picture(
-        number: Annotated[int, InPath(ge=1, le=len(plan.trials))], blurred: bool = False
-    ) -> Response:
+    def picture(number: int, blurred: bool = False) -> Response:
+        if not 1 <= number <= len(session.stage.boxes):
+            raise HTTPException(404, "There is no such trial.")
         return Response(session.stage.picture(number, blurred), media_type="image/png")
 
     @app.post("/api/sit")
-    def sit(browser: Text, frame_ms: Number) -> dict[str, int]:
-        return {"sitting": session.sit(browser, frame_ms), "next": session.next_number}
+    def sit(browser: Text, frame_ms: Number) -> int:
+        return session.sit(browser, frame_ms)
+
+    @app.post("/api/finish")
+    def finish() -> dict[str, Any]:
+        session.finish()
+        return study()
 
     def end_if_deserted() -> None:
         if session.sitting and not pages:
@@ -105,6 +123,10 @@ def _sitting_routes(session: Session) -> APIRouter:
 
     routes = APIRouter(dependencies=[Depends(require_latest)])
 
+    @routes.post("/same-screen")
+    def same_screen(width: Side, height: Side) -> None:
+        session.require_same_screen((width, height))
+
     @routes.post("/calibrate")
     def calibrate() -> dict[str, Any]:
         return dict(zip(("calibration", "validation"), session.calibrate(), strict=True))
@@ -114,8 +136,8 @@ def _sitting_routes(session: Session) -> APIRouter:
         return session.judge(calibration, validation)
 
     @routes.post("/begin")
-    def begin(number: Annotated[int, Body()], cross_ms: Number) -> None:
-        session.begin(number, cross_ms)
+    def begin(number: Annotated[int, Body()], cross_ms: Number) -> bool:
+        return session.begin(number, cross_ms)
 
     @routes.post("/onset")
     def onset(time_ms: Number) -> None:
@@ -126,22 +148,17 @@ def _sitting_routes(session: Session) -> APIRouter:
         session.offset(time_ms)
 
     @routes.post("/rate")
-    def rate(
-        level: Annotated[int, Body(ge=1, le=session.protocol.rating_levels)], time_ms: Number
-    ) -> None:
+    def rate(level: Annotated[int, Body(ge=1)], time_ms: Number) -> None:
         session.rate(level, time_ms)
 
     @routes.post("/pointer")
-    async def pointer(samples: Points) -> None:
+    async def pointer(samples: Samples) -> None:
         if isinstance(session.tracker, Mouse):
             session.tracker.sent.put(samples)
 
     @routes.post("/interrupt")
     def interrupt(reason: Text) -> None:
         session.interrupt(reason)
-
-    @routes.post("/finish")
-    def finish() -> None:
-        session.ended.set()
+        _log.warning("Paused: %s.", reason.rstrip("."))
 
     return routes

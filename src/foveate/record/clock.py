@@ -4,6 +4,9 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
+from itertools import pairwise
+
+from foveate.core.errors import FoveateError
 
 # Long enough to hold a sample that came without delay; short enough that no clock drifts in it.
 WINDOW_MS = 10_000
@@ -26,6 +29,7 @@ class GazeClock:
         self._last_stamp_ms, self._shift_ms = math.inf, 0.0
         self._lead_ms = now_ms() - after_ms
         self._leads: deque[tuple[float, float]] = deque()
+        self._marks: list[tuple[float, float]] = []
 
     def adopt(self, stamps_ms: Sequence[float], arrived_ms: float) -> list[float]:
         """The times of samples that came together, at `arrived_ms` on this computer's clock."""
@@ -36,6 +40,7 @@ class GazeClock:
                 self._leads.clear()
             self._last_stamp_ms, self.latest_ms = stamp_ms, stamp_ms + self._shift_ms
             times_ms.append(round(self.latest_ms, 3))
+        self._require_milliseconds(arrived_ms)
         lead_ms = arrived_ms - self.latest_ms
         while self._leads and self._leads[-1][1] >= lead_ms:
             self._leads.pop()
@@ -48,3 +53,13 @@ class GazeClock:
     def at(self, computer_ms: float) -> float:
         """A moment of this computer's clock, on the gaze's."""
         return round(computer_ms - self._lead_ms, 3)
+
+    def _require_milliseconds(self, arrived_ms: float) -> None:
+        """Judged on the first two seconds, each apart, since a backlog may hurry one of them."""
+        marks = self._marks
+        if len(marks) == 3 or (marks and arrived_ms - marks[-1][0] < 1000):
+            return
+        marks.append((arrived_ms, self.latest_ms))
+        paces = [(b[1] - a[1]) / (b[0] - a[0]) for a, b in pairwise(marks)]
+        if len(paces) == 2 and not any(0.01 < pace < 100 for pace in paces):
+            raise FoveateError(f"its times rise by {1000 * paces[1]:,.0f} a second, not by 1,000")

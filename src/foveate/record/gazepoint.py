@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from foveate.core.errors import FoveateError, UsageError
 from foveate.io.trackers.gazepoint import attributes
+from foveate.record.pause import CHECK_THE_EYES, Pause
 from foveate.record.trackers import Sample, Tracker
 
 HOST, PORT = "127.0.0.1", 4242
@@ -24,7 +25,7 @@ class Gazepoint(Tracker):
         host, port = host_and_port(address)
         self._unread, self._early = b"", list[Sample]()
         self._answers: dict[str, bool] = {}
-        self._calibration_over = threading.Event()
+        self._calibration_over, self._calibration = threading.Event(), dict[str, str]()
         advice = (
             "Start Gazepoint Control, or give its --address. With no eye tracker, use "
             "--tracker mouse."
@@ -46,6 +47,7 @@ class Gazepoint(Tracker):
 
     def calibrate(self) -> None:
         self._calibration_over.clear()
+        self._calibration = {}
         self._socket.sendall(b'<SET ID="CALIBRATE_RESET" />\r\n')
         for name in _CALIBRATION:
             self._set(name, 1)
@@ -53,6 +55,12 @@ class Gazepoint(Tracker):
         self._set("CALIBRATE_SHOW", 0)
         if not is_over or not all(self._answers.pop(name, True) for name in _CALIBRATION):
             raise FoveateError("Gazepoint did not finish its calibration. Check Gazepoint Control.")
+        result = self._calibration
+        points = [key.removeprefix("CALX") for key in result if key.startswith("CALX")]
+        unseen = [n for n in points if "1" not in (result.get(f"LV{n}"), result.get(f"RV{n}"))]
+        if unseen or not points:
+            where = f"at {len(unseen)} of the {len(points)} points of" if points else "during"
+            raise Pause(f"the tracker saw no eyes {where} its calibration", CHECK_THE_EYES)
 
     def close(self) -> None:
         self._calibration_over.set()
@@ -91,6 +99,7 @@ class Gazepoint(Tracker):
             elif tag in ("<ACK", "<NACK"):
                 self._answers[name] = tag == "<ACK"
             if name == "CALIB_RESULT" or (tag == "<NACK" and name in _CALIBRATION):
+                self._calibration = fields
                 self._calibration_over.set()
         return samples
 

@@ -5,12 +5,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
 from foveate.core.display import Box
 from foveate.core.errors import InputError, UsageError
 from foveate.io.folders import Names
+from foveate.io.trackers import own
 from foveate.study.settings import Settings, read_settings
 from foveate.study.stimuli import read_conditions, stimulus_files
 from foveate.study.study import study_folder
@@ -60,13 +62,28 @@ class Plan:
         def planned(name: str, is_practice: bool = False) -> Planned:
             return Planned(name, files[name], is_practice, meshes.get(name), boxes.get(name))
 
-        count, own = protocol.practice_trials, folder / PRACTICE_FOLDER
-        if own.is_dir() and (extra := list(stimulus_files(own).items())):
+        count, extras = protocol.practice_trials, folder / PRACTICE_FOLDER
+        if extras.is_dir() and (extra := list(stimulus_files(extras).items())):
             chosen = (extra[n % len(extra)] for n in range(count))
             practice = [Planned(f"{PRACTICE_FOLDER}/{name}", path, True) for name, path in chosen]
         else:
             practice = [planned(name, True) for name in _borrowed(names, meshes, count)]
         return cls(folder, settings, subject, [*practice, *map(planned, names)])
+
+    @property
+    def path(self) -> Path:
+        """The viewer's recording."""
+        folder = self.folder / (self.settings.recordings.folder or "recordings")
+        return folder / f"{self.subject}{own.SUFFIX}"
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return {t.stimulus: hashlib.sha256(t.path.read_bytes()).hexdigest() for t in self.trials}
+
+
+def folded(name: str) -> str:
+    """Equal for names that some file system would take for one."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def shuffled(names: Iterable[str], seed: str) -> list[str]:

@@ -3,53 +3,54 @@
 Times that come in are on this computer's clock, and are written on the gaze's.
 """
 
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 
 from foveate.core.display import Point
-from foveate.core.errors import FoveateError, InputError, UsageError
+from foveate.core.errors import FoveateError, UsageError
 from foveate.core.version import __version__
-from foveate.core.viewers import Viewers
 from foveate.io.trackers import own
 from foveate.record.accuracy import Look, Miss, misses
 from foveate.record.clock import now_ms
-from foveate.record.feed import Feed
-from foveate.record.log import Log, claimed
+from foveate.record.data_loss import data_loss, is_tracking, not_tracking, require_movement
+from foveate.record.feed import SILENT, Feed
+from foveate.record.log import Log, WriteError, claimed
+from foveate.record.pause import Pause
 from foveate.record.plan import Plan
+from foveate.record.setup import Setup
 from foveate.record.stage import Stage
-from foveate.record.trackers import Mouse, Tracker, find_tracker
+from foveate.record.trackers import Tracker
 
-# These change nothing that is scored, so they may differ when a viewer resumes.
-_FREE_KEYS = ("tracker", "tolerance_deg", "validation_ms", "instructions")
-_RECENT_MS = 500
+# How long the cross waits for the eyes before the experiment pauses.
+PATIENCE_MS = 3000
+# A picture that stays this much too long, and a tenth of its duration, breaks its trial.
+_OVERRUN_MS = 500
+_OUT_OF_STEP = "This page is out of step with the recording."
+_log = logging.getLogger(__name__)
+
+
+class FinishedError(UsageError):
+    """The viewer has nothing left to do."""
 
 
 class Session:
-    def __init__(self, plan: Plan, log: Log, tracker: Tracker, name: str, viewers: Viewers) -> None:
-        self.plan, self.log, self.tracker, self.viewers = plan, log, tracker, viewers
-        self.protocol = plan.settings.protocol.model_copy(update={"tracker": name})
-        if isinstance(tracker, Mouse):
-            # The pointer needs no calibration, and only a click can bring it to the cross.
-            exact = {"calibration_points": 0, "validation_points": 0, "tracker_calibration": False}
-            self.protocol = self.protocol.model_copy(update=exact | {"click": True})
+    def __init__(self, setup: Setup, log: Log, tracker: Tracker) -> None:
+        self.setup, self.log, self.tracker = setup, log, tracker
         self.feed = Feed(tracker, log, self.fail)
         self.ended, self.failure = threading.Event(), ""
         self.sitting = 0
         """Counts the starts, so that only the latest page is listened to."""
         self._stage: Stage | None = None
         self._is_calibrated, self._tries = False, 0
+        self._waiting_since_ms: float | None = None
         self._lock = threading.RLock()
-        self._require_as_before()
 
     @property
-    def outcomes(self) -> list[own.Outcome]:
-        return self.log.history.outcomes
-
-    @property
-    def next_number(self) -> int:
-        return self.outcomes[-1].trial.number + 1 if self.outcomes else 1
+    def history(self) -> own.History:
+        return self.log.history
 
     @property
     def stage(self) -> Stage:
@@ -58,47 +59,55 @@ class Session:
         return self._stage
 
     def measure(self, size_px: tuple[int, int]) -> Stage:
-        stage = Stage(self.plan, size_px)
-        size_px = stage.size_px
-        if self.outcomes and (before := self.outcomes[0].sitting.screen.size_px or ()) != size_px:
-            raise FoveateError(
-                f"{self.plan.subject} began on a screen of {'×'.join(map(str, before))} pixels, "
-                f"and this one has {size_px[0]}×{size_px[1]}. Carry on with the same screen."
-            )
-        self._stage = stage
+        """Before each sitting. The study is read again, so that corrections to it count."""
+        setup = self.setup.reread()
+        setup.check(self.log)
+        stage = setup.stage(size_px, self.log)
+        with self._lock:
+            self.interrupt("the page was opened again")
+            self.setup, self._stage = setup, stage
         return stage
+
+    def require_same_screen(self, size_px: tuple[int, int]) -> None:
+        """Within a sitting, once the page has taken the screen back from the tracker."""
+        Stage(self.setup.plan, size_px).require_same_size(self.stage.size_px)
 
     def sit(self, browser: str, frame_ms: float) -> int:
         """The viewer starts or carries on, which always takes a new calibration."""
         with self._lock:
             self.interrupt("the page was opened again")
-            names = [trial.stimulus for trial in self.plan.trials]
-            self.log.note(own.Sitting(
-                self._at(now_ms()), self.plan.subject, self.viewers, self.protocol.tracker,
-                self.stage.screen, self.protocol.model_dump(), names,
+            plan, protocol, stage = self.setup.plan, self.setup.protocol, self.stage
+            self._note(own.Sitting(
+                self._at(now_ms()), plan.subject, self.setup.viewers, protocol.tracker,
+                stage.screen, protocol.model_dump(), [trial.stimulus for trial in plan.trials],
                 datetime.now(UTC).isoformat(), __version__, browser, round(frame_ms, 3),
+                stage.boxes, stage.cross, plan.digests,
             ))  # fmt: skip
             self.feed.is_logged = True
-            self._is_calibrated = False
+            # Some trackers send nothing until they have been calibrated.
+            self.feed.is_expected = self.feed.has_begun and not self.setup.is_mouse
             self.sitting += 1
             return self.sitting
 
     def calibrate(self) -> tuple[list[Point], list[Point]]:
         """Run the tracker's calibration, and give the targets of the second and the validation."""
-        self._is_calibrated = False
-        if self.protocol.tracker_calibration:
+        protocol = self.setup.protocol
+        self._is_calibrated = self.feed.is_expected = False
+        if protocol.tracker_calibration:
             self.tracker.calibrate()
+        self.feed.is_expected = not self.setup.is_mouse
         self._tries += 1
-        self.feed.kept = []
-        seed = f"{self.protocol.seed} {self.plan.subject} {self.log.last_ms} {self._tries}"
+        self.feed.collect()
+        seed = f"{protocol.seed} {self.setup.plan.subject} {self.log.last_ms} {self._tries}"
         return (
-            self.stage.calibration_targets(self.protocol.calibration_points, seed),
-            self.stage.validation_targets(self.protocol.validation_points, seed),
+            self.stage.calibration_targets(protocol.calibration_points, seed),
+            self.stage.validation_targets(protocol.validation_points, seed),
         )
 
     def judge(self, calibration: Sequence[Look], validation: Sequence[Look]) -> list[Miss]:
         """No trial can begin until every point has passed."""
-        chosen = self.plan.settings.recordings
+        settings = self.setup.plan.settings
+        chosen = settings.recordings
         if times_ms := [look[0] for look in (*calibration, *validation)]:
             self._await_gaze(max(times_ms) + chosen.target_window_ms[1])
         first, second = (
@@ -112,83 +121,125 @@ class Session:
             ):
                 for n, (time_ms, x, y) in enumerate(looks):
                     if not n:
-                        self.log.note(own.Message(time_ms, name))
-                    self.log.note(own.Message(time_ms, f"{name} {x:g} {y:g}"))
-            samples, self.feed.kept = self.feed.kept or [], None
-            found = misses(samples, first, second, self.stage, self.plan.settings)
+                        self._note(own.Message(time_ms, name))
+                    self._note(own.Message(time_ms, f"{name} {x:g} {y:g}"))
+            found = misses(self.feed.samples(), first, second, self.stage, settings)
+            self.feed.collect(False)
             self._is_calibrated = all(miss.passed for miss in found)
             return found
 
-    def begin(self, number: int, cross_ms: float) -> None:
-        """From here on the picture counts as seen, whatever happens."""
-        self._await_gaze(now_ms() - _RECENT_MS)
+    def begin(self, number: int, cross_ms: float) -> bool:
+        """From here on the picture counts as seen. False, to be asked again, if no eye is."""
+        if not self.setup.is_mouse:
+            self._await_gaze(now_ms())
         with self._lock:
-            is_due = number == self.next_number <= len(self.plan.trials) and not self._is_showing
-            if not (is_due and self._is_calibrated):
-                raise FoveateError("This page is out of step with the recording. Reload it.")
-            trial, box = self.plan.trials[number - 1], self.stage.boxes[number - 1]
+            trials, history = self.setup.plan.trials, self.history
+            is_due = number == history.next_number <= len(trials)
+            if not (is_due and self._is_calibrated) or self._is_showing or history.awaits_rating:
+                raise FoveateError(_OUT_OF_STEP)
+            if not is_tracking(self.feed.samples(), self.setup.protocol.max_data_loss):
+                self._waiting_since_ms = self._waiting_since_ms or now_ms()
+                if now_ms() - self._waiting_since_ms > PATIENCE_MS:
+                    raise not_tracking(self.setup.is_mouse)
+                return False
+            self._waiting_since_ms = None
+            self.feed.collect()
+            trial, box = trials[number - 1], self.stage.boxes[number - 1]
             time_ms = self._at(cross_ms)
-            self.log.note(own.Trial(time_ms, number, trial.stimulus, trial.is_practice, box))
+            self._note(own.Trial(time_ms, number, trial.stimulus, trial.is_practice, box))
+            return True
 
     def onset(self, time_ms: float) -> None:
         with self._lock:
-            self.log.note(own.Onset(self._at(time_ms)))
+            self._note(own.Onset(self._at(time_ms)))
 
     def offset(self, time_ms: float) -> None:
-        """The trial is whole only once all of its gaze is in the file."""
+        """The trial is whole only once enough gaze for it is on the disk."""
         self._await_gaze(time_ms)
-        with self._lock:
-            self.log.note(own.Offset(self._at(time_ms)))
-        self.log.secure()
+        with self._lock, self._writing():
+            onset_ms = self.history.outcomes[-1].onset_ms if self._is_showing else None
+            if onset_ms is None:
+                raise FoveateError(_OUT_OF_STEP)
+            offset_ms = self._at(time_ms)
+            try:
+                self._require_usable(onset_ms, offset_ms)
+            except Pause as pause:
+                self.interrupt(pause.cause)
+                raise
+            self.feed.collect(False)
+            # First the gaze, so that a full disk is found before the trial is called whole.
+            self.log.secure()
+            self._note(own.Offset(offset_ms))
+            self.log.secure()
 
     def rate(self, level: int, time_ms: float) -> None:
         with self._lock:
-            self.log.note(own.Rating(self._at(time_ms), level))
+            if not (self.history.awaits_rating and level <= self.setup.protocol.rating_levels):
+                raise FoveateError(_OUT_OF_STEP)
+            self._note(own.Rating(self._at(time_ms), level))
+
+    def finish(self) -> None:
+        with self._lock, self._writing():
+            if not self.history.is_complete:
+                raise FoveateError(_OUT_OF_STEP)
+            self.log.secure()
+            self.ended.set()
 
     def interrupt(self, reason: str) -> None:
-        """Mark the trial under way, if there is one, as broken."""
+        """End the sitting, and mark the trial under way, if there is one, as broken."""
         with self._lock:
+            self._is_calibrated = self.feed.is_expected = False
+            self._waiting_since_ms = None
+            self.feed.collect(False)
             if self._is_showing:
-                began_ms = self.outcomes[-1].trial.time_ms
-                self.log.note(own.Broken(max(self.feed.clock.latest_ms, began_ms), reason))
+                began_ms = self.history.outcomes[-1].trial.time_ms
+                self._note(own.Broken(max(self.feed.clock.latest_ms, began_ms), reason))
 
     def fail(self, reason: str) -> None:
         with self._lock:
-            if not self.ended.is_set():
+            if not (self.ended.is_set() or self.failure):
                 self.failure = reason
                 # The disk may be what failed. A trial with no offset is read as broken anyway.
-                with suppress(OSError):
+                with suppress(WriteError):
                     self.interrupt(reason)
                 self.ended.set()
 
     @property
     def _is_showing(self) -> bool:
-        return bool(self.outcomes) and self.outcomes[-1].is_open
+        return bool(self.history.outcomes) and self.history.outcomes[-1].is_open
 
     def _at(self, computer_ms: float) -> float:
         return self.feed.clock.at(computer_ms)
 
+    def _note(self, event: own.Event) -> None:
+        with self._writing():
+            self.log.note(event)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except WriteError as error:
+            self.fail(str(error))
+            raise
+
     def _await_gaze(self, computer_ms: float) -> None:
         if not self.feed.reaches(computer_ms):
-            self.fail("the tracker stopped sending gaze")
-            raise FoveateError("The tracker stopped sending gaze.")
+            self.fail(SILENT)
+            raise FoveateError(f"The recording has ended: {self.failure}.")
 
-    def _require_as_before(self) -> None:
-        if not self.outcomes:
-            return
-        before, now = self.outcomes[0].sitting, self.protocol.model_dump()
-        changed = [k for k, was in before.protocol.items() if now.get(k, was) != was]
-        changed = [f"{k} was {before.protocol[k]!r}" for k in changed if k not in _FREE_KEYS]
-        if before.plan != [trial.stimulus for trial in self.plan.trials]:
-            changed.append("the stimuli or their order differ")
-        if before.tracker != self.protocol.tracker:
-            changed = [f"the tracker was {before.tracker}"]
-        if changed:
-            raise InputError(
-                self.log.path,
-                f"it was begun otherwise: {'; '.join(changed)}. Put that back to resume, or use "
-                "another --subject.",
+    def _require_usable(self, onset_ms: float, offset_ms: float) -> None:
+        protocol, samples = self.setup.protocol, self.feed.samples()
+        shown_ms, planned_ms = offset_ms - onset_ms, protocol.duration_ms
+        if shown_ms - planned_ms > max(_OVERRUN_MS, planned_ms / 10):
+            raise Pause(
+                f"the picture stayed for {shown_ms:.0f} ms, not {planned_ms:.0f}",
+                "Close other programs.",
             )
+        if (lost := data_loss(samples, onset_ms, offset_ms)) > protocol.max_data_loss:
+            raise not_tracking(self.setup.is_mouse, f" for {lost:.0%} of the picture's time")
+        if self.setup.is_mouse:
+            require_movement(samples, onset_ms, offset_ms, self.stage)
 
 
 @contextmanager
@@ -196,26 +247,19 @@ def open_session(
     plan: Plan, tracker: str | None = None, address: str | None = None
 ) -> Iterator[Session]:
     """Everything that can be checked is, before the viewer sits down."""
-    name = (tracker or plan.settings.protocol.tracker).strip().lower()
-    make = find_tracker(name)
-    viewers: Viewers = getattr(make, "viewers", "people")
-    if viewers == "people":
-        viewers = plan.settings.viewers
-        if viewers == "mouse":
-            raise UsageError('study.toml says viewers = "mouse". Use --tracker mouse.')
-    if screen_px := plan.settings.display.screen_px:
-        Stage(plan, screen_px)
-    with claimed(plan, viewers) as log:
-        done = log.history.outcomes
-        if done and done[-1].is_open:
+    setup = Setup.of(plan, tracker)
+    with claimed(plan) as log:
+        if log.history.outcomes and log.history.outcomes[-1].is_open:
             log.note(own.Broken(log.last_ms, own.UNFINISHED))
-        if done and done[-1].trial.number >= len(done[-1].sitting.plan):
-            raise UsageError(
-                f"{plan.subject} has been shown every trial, and {log.path} is never "
-                "overwritten. Choose another --subject."
-            )
-        with closing(make(address)) as opened:
-            session = Session(plan, log, opened, name, viewers)
+        if log.history.is_complete and log.history.outcomes[-1].sitting.subject == plan.subject:
+            raise FinishedError(f"{plan.subject} has been shown every trial.")
+        setup.check(log)
+        if screen_px := plan.settings.display.screen_px:
+            setup.stage(screen_px, log)
+        for notice in setup.notices():
+            _log.warning(notice)
+        with closing(setup.make_tracker(address)) as opened:
+            session = Session(setup, log, opened)
             session.feed.start()
             try:
                 yield session

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,6 +11,7 @@ from foveate.core.errors import FoveateError, InputError
 from foveate.core.recording import Screen
 from foveate.io.image import encode_picture, read_image, read_size
 from foveate.record.plan import Plan, Planned, shuffled
+from foveate.study.settings import DisplaySettings, Settings
 
 # Targets keep this share of the screen clear at each edge, where trackers are least accurate.
 MARGIN = 0.1
@@ -34,18 +34,26 @@ class Stage:
                 f"This screen has {_by(size_px)} pixels, and study.toml says "
                 f"{_by(stated)}. Move this window to the right screen or change its "
                 "resolution. Or correct the pixels and centimetres under [display] in study.toml, "
-                "and run the command again."
+                "save it, and try again."
             )
         self._plan = plan
         self.size_px = size_px = stated
         sized = display.model_copy(update={"width_px": size_px[0], "height_px": size_px[1]})
         self.px_per_deg = sized.viewing(size_px, "centred").px_per_deg
-        self.screen = Screen(size_px, stated_px_per_deg=display.px_per_deg)
-        if geometry := display.geometry:
-            size_cm = geometry.width_cm, geometry.height_cm
-            self.screen = replace(self.screen, size_cm=size_cm, distance_cm=geometry.distance_cm)
-        self.cross = plan.settings.stimuli.start or (size_px[0] / 2, size_px[1] / 2)
+        self.screen, self.cross = stated_screen(display, size_px), cross_on(size_px, plan.settings)
+        if not all(0 <= at < side for at, side in zip(self.cross, size_px, strict=True)):
+            raise InputError(
+                plan.folder / "study.toml",
+                f"start under [stimuli] puts the cross off the screen of {_by(size_px)} pixels.",
+            )
         self.boxes = [self._box(trial) for trial in plan.trials]
+
+    def require_same_size(self, before_px: tuple[int, int] | None) -> None:
+        if before_px and before_px != self.size_px:
+            raise FoveateError(
+                f"{self._plan.subject} began on a screen of {_by(before_px)} pixels, and this one "
+                f"has {_by(self.size_px)}. Carry on with the same screen."
+            )
 
     def picture(self, number: int, is_blurred: bool = False) -> bytes:
         """A PNG of the pixels that models are given, at the size that it has on the screen."""
@@ -92,6 +100,18 @@ class Stage:
                 "[stimuli] in study.toml.",
             )
         return left, top, width, height
+
+
+def stated_screen(display: DisplaySettings, found_px: tuple[int, int] | None) -> Screen:
+    """The screen as a recording holds it. `found_px` counts only if the study gives no size."""
+    size_px = display.screen_px or found_px
+    if geometry := display.geometry:
+        return Screen(size_px, (geometry.width_cm, geometry.height_cm), geometry.distance_cm)
+    return Screen(size_px, stated_px_per_deg=display.px_per_deg)
+
+
+def cross_on(size_px: tuple[int, int], settings: Settings) -> Point:
+    return settings.stimuli.start or (size_px[0] / 2, size_px[1] / 2)
 
 
 def _by(size: tuple[int, int]) -> str:

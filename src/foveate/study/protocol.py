@@ -34,6 +34,7 @@ class ProtocolSettings(Section):
     validation_points: int = Field(default=16, ge=0, le=100)
     validation_ms: float = Field(default=1500, ge=250, le=30_000)
     tolerance_deg: Positive = 0.75
+    max_data_loss: float = Field(default=0.5, gt=0, lt=1)
     cross_ms: Milliseconds = 0
     click: bool = True
     duration_ms: Annotated[Milliseconds, Field(ge=50)] = 5000

@@ -16,11 +16,13 @@ import polars as pl
 from foveate.core.errors import InputError
 from foveate.core.recording import MESSAGES, SHOWINGS, TRIALS, VARIABLES, Screen
 from foveate.core.viewers import Viewers
+from foveate.core.words import listed
 from foveate.io.trackers.parts import NotARecordingError, Parts, from_rows, interval_of
 
 FORMAT, VERSION, SUFFIX = "foveate recording", 1, ".jsonl"
 SIGN = re.compile(rf'\s*{{(?=[^}}]*"format":\s*"{FORMAT}")[^}}]*"version":\s*(\d+)')
 UNFINISHED = "the recording stopped during this trial"
+Box = tuple[int, int, int, int]
 
 
 class Sample(NamedTuple):
@@ -54,6 +56,13 @@ class Sitting(_Event):
     foveate: str
     browser: str
     frame_ms: float
+    boxes: list[Box] = msgspec.field(default_factory=list)
+    """Of each picture in `plan`. Earlier releases did not write this key or those below."""
+    cross: tuple[float, float] | None = None
+    digests: dict[str, str] = msgspec.field(default_factory=dict)
+    """The SHA-256 of each picture's file."""
+    is_correction: bool = False
+    """Nobody sat down: `screen` replaces a mistaken one, for the whole file."""
 
 
 class Message(_Event):
@@ -66,7 +75,7 @@ class Trial(_Event):
     number: int
     stimulus: str
     practice: bool
-    box: tuple[int, int, int, int]
+    box: Box
 
 
 class Onset(_Event):
@@ -105,6 +114,11 @@ class Outcome:
         return self.offset_ms is None and self.broken is None
 
     @property
+    def lacks_rating(self) -> bool:
+        is_asked = self.offset_ms is not None and self.sitting.protocol.get("rating_levels")
+        return bool(is_asked) and self.rating is None
+
+    @property
     def left_out(self) -> str | None:
         if self.offset_ms is None:
             return f"broken, as {self.broken.reason if self.broken else UNFINISHED}"
@@ -116,19 +130,38 @@ class History:
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.sitting: Sitting | None = None
+        self.screen: Screen | None = None
+        """That of the first trial, or its latest correction."""
         self.outcomes: list[Outcome] = []
         self.messages: list[Message] = []
         for event in events:
             self.add(event)
 
+    @property
+    def next_number(self) -> int:
+        return self.outcomes[-1].trial.number + 1 if self.outcomes else 1
+
+    @property
+    def awaits_rating(self) -> bool:
+        return bool(self.outcomes) and self.outcomes[-1].lacks_rating
+
+    @property
+    def is_complete(self) -> bool:
+        if not self.outcomes or self.outcomes[-1].is_open or self.awaits_rating:
+            return False
+        return self.next_number > len(self.outcomes[-1].sitting.plan)
+
     def add(self, event: Event) -> None:
         last = self.outcomes[-1] if self.outcomes else None
         match event:
+            case Sitting(is_correction=True):
+                self.screen = event.screen
             case Sitting():
                 self.sitting = event
             case Message():
                 self.messages.append(event)
             case Trial() if self.sitting:
+                self.screen = self.screen or self.sitting.screen
                 self.outcomes.append(Outcome(event, self.sitting))
             case Onset() if last and last.onset_ms is None:
                 last.onset_ms = event.time_ms
@@ -173,7 +206,8 @@ def read_own(path: Path, text: str) -> Parts:
     if not (history.outcomes and len(samples)):
         raise NotARecordingError(path, "it was stopped before the first trial.")
     first = history.outcomes[0].sitting
-    parts = Parts(f"foveate ({first.tracker})", "screen_fraction", screen=first.screen)
+    screen = history.screen or first.screen
+    parts = Parts(f"foveate ({first.tracker})", "screen_fraction", screen=screen)
     parts.viewers = None if first.viewers == "people" else first.viewers
     parts.identity = f"foveate {first.subject} {first.date}"
     trials, showings, variables = [], [], []
@@ -196,6 +230,9 @@ def read_own(path: Path, text: str) -> Parts:
     parts.samples = samples.with_columns(trial=interval_of(samples["time_ms"], parts.trials))
     if missing := len(first.plan) - history.outcomes[-1].trial.number:
         parts.notices.append(f"{missing} of its {len(first.plan)} trials have not been shown.")
+    scored = [outcome for outcome in history.outcomes if not outcome.left_out]
+    if unrated := [outcome.trial.stimulus for outcome in scored if outcome.lacks_rating]:
+        parts.notices.append(f"It has no rating of {listed(unrated)}.")
     return parts
 
 

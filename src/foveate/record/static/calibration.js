@@ -33,7 +33,7 @@ async function byTracker(protocol) {
 /** Takes the screen back from the tracker's window, if that took it. */
 export async function proceed(label) {
   await pressed(label);
-  if (!document.fullscreenElement) await ask("screen", await fill());
+  if (!document.fullscreenElement) await ask("same-screen", await fill());
   guard(true);
   await synchronise();
 }

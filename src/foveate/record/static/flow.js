@@ -1,5 +1,13 @@
 // Waiting for frames and for the viewer, in a way that an interruption can cut short.
 
+/** The experiment waits for the experimenter. The message completes "broken, as ...". */
+export class Paused extends Error {
+  constructor(cause, advice) {
+    super(cause);
+    this.advice = advice;
+  }
+}
+
 let control = new AbortController();
 
 export function restart() {

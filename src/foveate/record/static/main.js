@@ -1,11 +1,11 @@
 // The experiment from start to finish.
 
 import { calibrate, proceed } from "./calibration.js";
-import { frameMs, interrupt, measureFrames, restart } from "./flow.js";
+import { Paused, frameMs, interrupt, measureFrames, restart } from "./flow.js";
 import { follow, stopFollowing } from "./pointer.js";
-import { Paused, fill, guard, look, useBackground } from "./screen.js";
+import { fill, guard, look, useBackground } from "./screen.js";
 import { Ended, ask, get, send, sit, synchronise, watch } from "./server.js";
-import { preload, runTrial } from "./trials.js";
+import { preload, rateAgain, runTrial } from "./trials.js";
 import { count, pressed, say } from "./words.js";
 
 function welcome(study, setback) {
@@ -16,8 +16,9 @@ function welcome(study, setback) {
         (study.broken ? `, with ${study.broken} broken and left out.` : ".")
       : `${count(trials, "trial")} of ${study.protocol.duration_ms / 1000} s.`;
   const facts = [`Viewer ${study.subject}, with ${study.protocol.tracker}.`, progress, study.warning];
-  if (!setback) say("welcome", study.title, ...facts, "Put this window on the viewer's screen.");
-  else if (setback instanceof Paused) say("paused", "Paused", `Cause: ${setback.message}.`, ...facts);
+  const display = study.display && `study.toml gives ${study.display}. Check that this is so.`;
+  if (!setback) say("welcome", study.title, ...facts, display, "Put this window on the viewer's screen.");
+  else if (setback instanceof Paused) say("paused", "Paused", `Cause: ${setback.message}.`, setback.advice, ...facts);
   else say("refused", "Cannot go on yet", setback.message);
   return pressed(setback && !(setback instanceof Paused) ? "Try again" : "Go full screen");
 }
@@ -39,20 +40,26 @@ function instruct({ protocol, is_mouse: isMouse, practice, next }, misses) {
   return proceed("Begin");
 }
 
-async function run(setback) {
+async function readStudy() {
   const study = await (await get("study")).json();
   useBackground(study.protocol.background);
   document.title = `${study.subject}: ${study.title}`;
   document.body.classList.toggle("mouse", study.is_mouse);
-  await welcome(study, setback);
+  return study;
+}
+
+async function sitting() {
   const stage = await ask("screen", await fill());
+  // The server has just read study.toml again.
+  const study = await readStudy();
   look.pxPerDeg = stage.px_per_deg;
   guard(true);
   const files = await preload(study);
   await measureFrames();
-  study.next = await sit(frameMs);
+  await sit(frameMs);
+  await synchronise();
+  if (study.awaits_rating) await rateAgain(study.next - 1, study.protocol);
   if (study.next <= study.practice.length) {
-    await synchronise();
     await instruct(study, await calibrate(study.protocol));
     if (study.is_mouse) follow(stage.size_px);
   }
@@ -61,8 +68,17 @@ async function run(setback) {
   }
   guard(false);
   stopFollowing();
-  await send("finish");
-  say("done", "Finished. Thank you!", study.warning, "You may close this page.");
+}
+
+async function run(setback) {
+  const study = await readStudy();
+  if (!study.is_complete) {
+    await welcome(study, setback);
+    await sitting();
+  }
+  const { broken, practice, warning } = await send("finish");
+  const lost = broken && `Broken and left out: ${broken} of ${count(practice.length, "trial")}. The terminal says why.`;
+  say("done", "Finished. Thank you!", lost, warning, "You may close this page.");
 }
 
 let ending = null;

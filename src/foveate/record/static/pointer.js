@@ -12,11 +12,16 @@ let request = 0;
 for (const type of ["pointermove", "pointerdown"]) {
   addEventListener(type, (event) => (position = pixelOf(event)));
 }
+// Onto another screen, where the page cannot follow it. A finger that lifts has not left.
+document.documentElement.addEventListener("pointerleave", (event) => {
+  if (event.pointerType === "mouse") position = null;
+});
 
 export function follow([width, height]) {
   request = requestAnimationFrame((timeMs) => {
-    if (position) samples.push([onServer(timeMs), position[0] / width, position[1] / height]);
-    if (samples.length && samples.at(-1)[0] - samples[0][0] >= SEND_EVERY_MS) flush();
+    const at = position ? [position[0] / width, position[1] / height] : [null, null];
+    samples.push([onServer(timeMs), ...at]);
+    if (samples.at(-1)[0] - samples[0][0] >= SEND_EVERY_MS) flush();
     follow([width, height]);
   });
 }
@@ -49,7 +54,8 @@ export function aperture(sharp, blurred, [left, top], radiusDeg) {
   lens.fillStyle = fade;
   let drawn = null;
   return () => {
-    const [x, y] = position.map((at) => Math.round(at) - outer);
+    // With no pointer, the spot goes off the screen.
+    const [x, y] = (position ?? [-side, -side]).map((at) => Math.round(at) - outer);
     if (drawn?.[0] === x && drawn[1] === y) return;
     if (drawn) pen.drawImage(blurred, drawn[0] - left, drawn[1] - top, side, side, ...drawn, side, side);
     lens.globalCompositeOperation = "copy";

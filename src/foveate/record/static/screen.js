@@ -1,14 +1,14 @@
 // The canvas, which has one pixel for each of the screen's at any zoom or pixel ratio.
 
-import { finished, interrupt, nextFrame } from "./flow.js";
+import { Paused, finished, interrupt, nextFrame } from "./flow.js";
 
 const canvas = document.querySelector("canvas");
 export const pen = canvas.getContext("2d", { alpha: false });
 export const look = { paper: "#000", ink: "#fff", pxPerDeg: 40 };
 let isGuarded = false;
 
-/** The viewer left the experiment's screen; the message completes "broken, as ...". */
-export class Paused extends Error {}
+// At a prompt, the experimenter may use another window.
+const NEEDS_FOCUS = ["calibration", "validation", "cross", "picture", "blank", "rating"];
 
 export function useBackground(colour) {
   const [r, g, b] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
@@ -28,6 +28,8 @@ export async function fill() {
   if (!document.fullscreenElement) {
     await finished(document.documentElement.requestFullscreen({ navigationUI: "hide" }));
   }
+  // A viewer who only looks would otherwise let the screen saver start.
+  navigator.wakeLock?.request().catch(() => {});
   // Some systems animate the change.
   let [size, sinceMs] = ["", 0];
   for (let nowMs = 0; !size || nowMs - sinceMs < 400; ) {
@@ -38,15 +40,19 @@ export async function fill() {
   return { width: canvas.width, height: canvas.height };
 }
 
-function fault() {
+function fault(event) {
   if (document.hidden) return "the page was hidden";
   if (!document.fullscreenElement) return "the page left full screen";
+  // A page cannot see what covers it, but a window that comes to the front takes the keyboard.
+  const isBehind = event?.type === "blur" || !document.hasFocus();
+  if (isBehind && NEEDS_FOCUS.includes(document.body.dataset.step)) return "another window came to the front";
   if (Math.abs(visualViewport.scale - 1) > 1e-3) return "the page was magnified";
   if (String(sizePx()) !== String([canvas.width, canvas.height])) return "the screen's size changed";
 }
 
-function check() {
-  if (isGuarded && fault()) interrupt(new Paused(fault()));
+function check(event) {
+  const cause = isGuarded && fault(event);
+  if (cause) interrupt(new Paused(cause));
 }
 
 /** While it is on, anything that spoils the display interrupts the experiment. */
@@ -57,6 +63,7 @@ export function guard(isOn) {
 
 for (const type of ["visibilitychange", "fullscreenchange"]) document.addEventListener(type, check);
 for (const source of [window, visualViewport]) source.addEventListener("resize", check);
+addEventListener("blur", check);
 addEventListener("contextmenu", (event) => isGuarded && event.preventDefault());
 
 export function pixelOf({ clientX, clientY }) {

@@ -1,6 +1,6 @@
 // Talking to `foveate record`, and reading its clock.
 
-import { finished, interrupt } from "./flow.js";
+import { Paused, finished, interrupt } from "./flow.js";
 
 /** The command has ended, so nothing can be tried again from this page. */
 export class Ended extends Error {}
@@ -16,8 +16,9 @@ export async function get(path, options) {
   });
   // Another run has taken this port.
   if (answer.status === 403) throw new Ended(GONE);
-  if (!answer.ok) throw new Error((await answer.json()).error);
-  return answer;
+  if (answer.ok) return answer;
+  const { error, advice } = await answer.json();
+  throw advice ? new Paused(error, advice) : new Error(error);
 }
 
 /** Requests are sent one at a time, so that the file has events in their order. */
@@ -35,9 +36,7 @@ export const ask = (path, content) => finished(send(path, content));
 export const tell = (path, content) => void send(path, content).catch(interrupt);
 
 export async function sit(frameMs) {
-  const answer = await ask("sit", { browser: navigator.userAgent, frame_ms: frameMs });
-  sitting = answer.sitting;
-  return answer.next;
+  sitting = await ask("sit", { browser: navigator.userAgent, frame_ms: frameMs });
 }
 
 /** Calls back once, when the command ends. */

@@ -2,12 +2,14 @@
 
 import { finished, nextEvent, nextFrame, present } from "./flow.js";
 import { aperture, catchUp } from "./pointer.js";
-import { clear, drawCross, isNear, pen } from "./screen.js";
+import { clear, drawCross, guard, isNear, pen } from "./screen.js";
 import { ask, get, onServer, synchronise, tell } from "./server.js";
 import { say } from "./words.js";
 
 // A trial is announced this long before its picture, so that the answer never delays it.
 const NOTICE_MS = 250;
+const decode = (file) => createImageBitmap(file, { colorSpaceConversion: "none" });
+const load = async (number, blurred) => (await get(`picture/${number}?blurred=${blurred}`)).blob();
 
 /** Every picture still to be shown, as files. Decoded, a large study would not fit in memory. */
 export async function preload({ next, practice, is_mouse: isMouse }) {
@@ -15,23 +17,24 @@ export async function preload({ next, practice, is_mouse: isMouse }) {
   for (let number = next; number <= practice.length; number++) {
     say("loading", "Loading the pictures", `${number - next + 1} of ${practice.length - next + 1}`);
     const kinds = isMouse ? [false, true] : [false];
-    const load = async (blurred) => (await get(`picture/${number}?blurred=${blurred}`)).blob();
-    files.set(number, await finished(Promise.all(kinds.map(load))));
+    files.set(number, await finished(Promise.all(kinds.map((kind) => load(number, kind)))));
   }
   return files;
 }
 
 export async function runTrial(number, files, stage, { protocol, is_mouse: isMouse }) {
-  const decode = (file) => createImageBitmap(file, { colorSpaceConversion: "none" });
   const crossMs = await present(() => drawCross(stage.cross));
-  const clicked = protocol.click && clickOn(isMouse && stage.cross, crossMs + protocol.cross_ms);
+  const clicked = protocol.click && clickOn(isMouse && stage.cross);
   const [[sharp, blurred]] = await finished(
     Promise.all([Promise.all(files.map(decode)), synchronise(), clicked]),
   );
   const dueMs = crossMs + protocol.cross_ms;
   while (performance.now() < dueMs - NOTICE_MS) await nextFrame();
-  if (isMouse) await catchUp();
-  await ask("begin", { number, cross_ms: onServer(crossMs) });
+  // The cross stays until the tracker sees the eyes, or the server gives up on them.
+  do {
+    guard(true);
+    if (isMouse) await catchUp();
+  } while (!(await ask("begin", { number, cross_ms: onServer(crossMs) })));
 
   const box = stage.boxes[number - 1];
   const sharpen = blurred ? aperture(sharp, blurred, box, protocol.aperture_deg) : () => {};
@@ -51,14 +54,25 @@ export async function runTrial(number, files, stage, { protocol, is_mouse: isMou
 }
 
 /** A click anywhere will do, unless the pointer has to start from the cross. */
-function clickOn(point, earliestMs) {
-  const accept = (event) => event.timeStamp >= earliestMs && (!point || isNear(event, point));
-  return nextEvent("pointerdown", accept);
+const clickOn = (point) => nextEvent("pointerdown", (event) => !point || isNear(event, point));
+
+/** For a rating that was interrupted. The picture is shown small, since days may have passed. */
+export async function rateAgain(number, protocol) {
+  const picture = await finished(load(number, false).then(decode));
+  const { width, height } = pen.canvas;
+  const zoom = Math.min(1, (0.8 * width) / picture.width, (0.5 * height) / picture.height);
+  const [across, down] = [picture.width * zoom, picture.height * zoom];
+  const rated = rating(protocol, "This picture has not been rated yet.");
+  pen.imageSmoothingQuality = "high";
+  pen.drawImage(picture, (width - across) / 2, 0.58 * height - down, across, down);
+  picture.close();
+  await ask("rate", await rated);
 }
 
-async function rating({ question, rating_levels: levels }) {
+async function rating({ question, rating_levels: levels }, remark) {
   const keys = Array.from({ length: levels }, (_, n) => n + 1);
-  say("rating", question, keys.join("\u2003\u2003"), `Press 1 for the least, ${levels} for the most.`);
+  say("rating", question, keys.join("\u2003\u2003"), `Press 1 for the least, ${levels} for the most.`, remark);
+  document.body.classList.toggle("reminded", Boolean(remark));
   // By the key's place, since Num Lock and some keyboards change what it types.
   const level = ({ code, key }) => Number(code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] ?? key);
   const press = await nextEvent("keydown", (event) => !event.repeat && keys.includes(level(event)));

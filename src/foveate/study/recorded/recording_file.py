@@ -124,8 +124,29 @@ class _Reader:
         )  # fmt: skip
 
     def _merged_display(self) -> DisplaySettings:
-        """What study.toml says of the screen, completed by the recording."""
+        """What study.toml says of the screen, completed by the recording.
+
+        In a study, what `foveate record` wrote stands: [display] may since have changed.
+        """
         stated, own = self._job.settings.display, self._recording.screen
+        is_in_study = self._job.pictures is not None
+        if is_in_study and self._recording.format.startswith("foveate") and own.px_per_deg:
+            width, height = own.size_px or (None, None)
+            recorded = (
+                DisplaySettings.of(own.display)
+                if own.display
+                else DisplaySettings(width_px=width, height_px=height, px_per_deg=own.px_per_deg)
+            )
+            given = DisplaySettings.of(stated.geometry) if stated.geometry else stated
+            if given == recorded:
+                return stated
+            if not stated.is_assumed and (own.display or given.px_per_deg != own.px_per_deg):
+                self._notices.append(
+                    f"It was recorded with {own}, which is used in place of {stated}. If the "
+                    "recorded values were a mistake, run `foveate record` with its --subject and "
+                    "--correct-display."
+                )
+            return recorded
         if stated.screen_px and own.size_px and own.size_px != stated.screen_px:
             self._notices.append(
                 f"Its screen is {own.size_px[0]}×{own.size_px[1]}, so [display] was not used."

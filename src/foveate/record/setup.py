@@ -1,0 +1,157 @@
+"""A plan with its tracker, checked against what has been recorded already."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import msgspec
+
+from foveate.core.errors import FoveateError, InputError, UsageError
+from foveate.core.recording import Screen
+from foveate.core.viewers import Viewers
+from foveate.record import changes, study_checks
+from foveate.record.log import Log, claimed
+from foveate.record.plan import PRACTICE_FOLDER, Plan
+from foveate.record.stage import Stage, stated_screen
+from foveate.record.trackers import Mouse, Tracker, find_tracker
+from foveate.study.protocol import ProtocolSettings
+
+# The pointer needs no calibration, and only a click can bring it to the cross.
+_FOR_THE_MOUSE = {
+    "calibration_points": 0,
+    "validation_points": 0,
+    "tracker_calibration": False,
+    "click": True,
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    plan: Plan
+    protocol: ProtocolSettings
+    viewers: Viewers
+    make_tracker: Callable[[str | None], Tracker]
+    asked_tracker: str | None
+    """The one named on the command line, which overrules the study's."""
+
+    @classmethod
+    def of(cls, plan: Plan, tracker: str | None = None) -> "Setup":
+        name = (tracker or plan.settings.protocol.tracker).strip().lower()
+        make = find_tracker(name)
+        viewers: Viewers = getattr(make, "viewers", "people")
+        if viewers == "people":
+            viewers = plan.settings.viewers
+            if viewers == "mouse":
+                raise UsageError('study.toml says viewers = "mouse". Use --tracker mouse.')
+        study_checks.require_scorable(plan)
+        overruled = {"tracker": name} | (_FOR_THE_MOUSE if make is Mouse else {})
+        protocol = plan.settings.protocol.model_copy(update=overruled)
+        return cls(plan, protocol, viewers, make, tracker)
+
+    @property
+    def is_mouse(self) -> bool:
+        return self.make_tracker is Mouse
+
+    def reread(self) -> "Setup":
+        now = self.of(Plan.of(self.plan.folder, self.plan.subject), self.asked_tracker)
+        if (now.protocol.tracker, now.plan.path) != (self.protocol.tracker, self.plan.path):
+            raise FoveateError(
+                "study.toml now names another tracker or folder of recordings. Put that back, or "
+                "stop the command with Ctrl-C and run it again."
+            )
+        return now
+
+    def check(self, log: Log) -> None:
+        plan, history = self.plan, log.history
+        study_checks.require_like_other_viewers(plan, self.viewers)
+        if history.outcomes:
+            changed = changes.between_sittings(history, plan, self.protocol.model_dump())
+            if not changed and (before := history.outcomes[0].sitting.viewers) != self.viewers:
+                changed = [f'viewers was "{before}"']
+            _require_none(changed, log)
+        if plan.settings.display.is_assumed and self.viewers != "mouse":
+            raise InputError(
+                plan.folder / "study.toml",
+                "it does not give the screen, so every angle would be a guess. Measure it, and "
+                "put width_px, height_px, width_cm and distance_cm under [display].",
+            )
+
+    def stage(self, size_px: tuple[int, int], log: Log) -> Stage:
+        """`size_px` is the screen as the page finds it."""
+        stage, before = Stage(self.plan, size_px), log.history.screen
+        if before:
+            stage.require_same_size(before.size_px)
+            if stage.screen != before:
+                raise InputError(
+                    log.path,
+                    f"it was begun with {before}, and study.toml now gives {stage.screen}. Put "
+                    f"that back to resume. {_if_mistaken(self.plan.subject)}",
+                )
+            _require_none(changes.in_placement(log.history, stage.boxes), log)
+        return stage
+
+    def notices(self) -> list[str]:
+        """What is allowed, but may not be meant."""
+        plan, display, found = self.plan, self.plan.settings.display, []
+        if display.is_assumed:
+            found.append(f"No geometry was given, so angles come from {display}.")
+        if {t.stimulus for t in plan.trials if t.is_practice} & {
+            t.stimulus for t in plan.trials if not t.is_practice
+        }:
+            found.append(
+                "The practice pictures are stimuli, which the viewer will see twice. To avoid "
+                f"that, put others in {plan.folder / PRACTICE_FOLDER}."
+            )
+        if history := study_checks.previous_viewer(plan):
+            before, screen = history.outcomes[0].sitting, history.screen
+            if changed := changes.in_protocol(before, self.protocol.model_dump()):
+                found.append(f"For {before.subject}, {' and '.join(changed)}.")
+            if screen and screen.px_per_deg and screen != stated_screen(display, screen.size_px):
+                found.append(
+                    f"{before.subject} was recorded with {screen}, and keeps that. "
+                    + _if_mistaken(before.subject)
+                )
+        return found
+
+
+def correct_display(plan: Plan) -> tuple[Screen, Screen]:
+    """Give a recording the geometry that study.toml has now. Returns the old and the new."""
+    display = plan.settings.display
+    if display.is_assumed:
+        raise InputError(plan.folder / "study.toml", "put the right geometry under [display].")
+    with claimed(plan) as log:
+        if not (before := log.history.screen):
+            raise InputError(log.path, "no trial has been recorded in it. Check --subject.")
+        screen = stated_screen(display, before.size_px)
+        if screen.size_px != before.size_px:
+            raise InputError(
+                log.path,
+                f"it was recorded with {before}, and study.toml gives {screen}. The pixels were "
+                "measured, so put those in study.toml with that screen's centimetres.",
+            )
+        if screen != before:
+            correction = msgspec.structs.replace(
+                log.history.outcomes[-1].sitting,
+                time_ms=log.last_ms,
+                screen=screen,
+                date=datetime.now(UTC).isoformat(),
+                is_correction=True,
+            )
+            log.note(correction)
+    return before, screen
+
+
+def _if_mistaken(subject: str) -> str:
+    return (
+        f"If the recorded values were a mistake, run `foveate record` with --subject {subject} "
+        "--correct-display."
+    )
+
+
+def _require_none(changed: list[str], log: Log) -> None:
+    if changed:
+        raise InputError(
+            log.path,
+            f"it was begun otherwise: {'; '.join(changed)}. Put that back to resume, or use "
+            "another --subject.",
+        )
