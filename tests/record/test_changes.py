@@ -1,6 +1,7 @@
 """A study that changes between sittings, or between viewers. The viewers are simulated."""
 
 import logging
+import re
 
 import numpy as np
 import pytest
@@ -49,6 +50,17 @@ def test_a_viewer_resumes_only_the_experiment_that_they_began(study, old, new, s
     with pytest.raises(FoveateError, match=said), open_session(Plan.of(study, "s01")):
         pass
     assert (study / "recordings/s01.jsonl").read_bytes() == before
+
+
+def test_a_recording_begun_without_boxes_or_digests_resumes_and_is_still_guarded(study):
+    path = record(study, 1)
+    path.write_text(re.sub(r',"boxes":.*', "}", path.read_text()))
+    assert "digests" not in path.read_text()
+    retype(study, "[protocol]", FITTED)
+    with pytest.raises(InputError, match="the placement of"):
+        record(study, 2)
+    retype(study, FITTED, "[protocol]")
+    assert len(fv.read_recording(record(study, 2)).trials) == 3
 
 
 def test_a_change_during_a_pause_is_refused_too(study):

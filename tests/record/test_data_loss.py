@@ -55,7 +55,7 @@ def test_no_picture_is_used_up_while_no_gaze_is_on_the_screen(study, monkeypatch
         seat(session)
         for _ in range(3 - before):
             show(session)
-    assert Summary.of(session.setup.plan).result.startswith("Recorded 3 trials in")
+    assert Summary.of(session.experiment.plan).result.startswith("Recorded 3 trials in")
 
 
 @pytest.mark.parametrize(("line", "is_kept"), [("", False), ("max_data_loss = 0.999", True)])
@@ -76,7 +76,7 @@ def test_eyes_lost_through_most_of_a_trial_break_it(study, line, is_kept):
             with pytest.raises(Pause, match=r"saw no eyes on the screen for \d+%"):
                 session.offset(end_ms)
     assert len(fv.read_recording(session.log.path).variables) == (not is_kept)
-    assert Summary.of(session.setup.plan).result.startswith(f"{int(is_kept)} trial")
+    assert Summary.of(session.experiment.plan).result.startswith(f"{int(is_kept)} trial")
 
 
 def test_a_second_calibration_that_missed_a_point_needs_a_validation(study):

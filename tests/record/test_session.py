@@ -132,7 +132,7 @@ def test_no_trial_begins_until_the_last_is_rated_even_in_another_run(study):
     with open_session(Plan.of(study, "s01")) as session:
         seat(session)
         show(session, rating=None)
-    assert "resume with the rating of trial 1" in Summary.of(session.setup.plan).result
+    assert "resume with the rating of trial 1" in Summary.of(session.experiment.plan).result
     assert "no rating of" in " ".join(fv.read_recording(session.log.path).notices)
     with open_session(Plan.of(study, "s01")) as session:
         seat(session)
@@ -176,7 +176,7 @@ def test_a_disk_that_is_found_full_only_when_forced_costs_the_trial(study, monke
         with pytest.raises(FoveateError, match="No space left"):
             show(session)
         assert session.ended.is_set()
-    assert Summary.of(session.setup.plan).result.startswith("1 trial so far")
+    assert Summary.of(session.experiment.plan).result.startswith("1 trial so far")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows lets no open file be moved")
@@ -187,7 +187,7 @@ def test_a_file_that_is_moved_away_stops_the_recording(study):
         session.log.path.rename(study / "elsewhere.jsonl")
         with pytest.raises(FoveateError, match="moved or changed"):
             show(session)
-    assert Summary.of(session.setup.plan).result.startswith("0 trials so far")
+    assert Summary.of(session.experiment.plan).result.startswith("0 trials so far")
 
 
 def test_a_picture_that_stayed_far_too_long_breaks_its_trial(study):

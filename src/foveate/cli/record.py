@@ -102,7 +102,7 @@ def record(
 
 
 def _correct(plan: "Plan") -> None:
-    from foveate.record.setup import correct_display
+    from foveate.record.display_correction import correct_display
 
     before, now = correct_display(plan)
     change = "already" if now == before else f"in place of {before}"

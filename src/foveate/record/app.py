@@ -52,15 +52,15 @@ def create_app(session: Session) -> FastAPI:
 
     @app.get("/api/study")
     def study() -> dict[str, Any]:
-        setup, history, plan = session.setup, session.history, session.setup.plan
+        experiment, history, plan = session.experiment, session.history, session.experiment.plan
         display = plan.settings.display
         return {
             "title": plan.settings.title or plan.folder.resolve().name,
             "subject": plan.subject,
             "display": None if display.is_assumed else str(display),
-            "warning": LABELS[setup.viewers].warning,
-            "is_mouse": setup.is_mouse,
-            "protocol": setup.protocol.model_dump(),
+            "warning": LABELS[experiment.viewers].warning,
+            "is_mouse": experiment.is_mouse,
+            "protocol": experiment.protocol.model_dump(),
             "practice": [trial.is_practice for trial in plan.trials],
             "next": history.next_number,
             "broken": sum(outcome.offset_ms is None for outcome in history.outcomes),

@@ -16,11 +16,11 @@ from foveate.io.trackers import own
 from foveate.record.accuracy import Look, Miss, misses
 from foveate.record.clock import now_ms
 from foveate.record.data_loss import data_loss, is_tracking, not_tracking, require_movement
+from foveate.record.experiment import Experiment
 from foveate.record.feed import SILENT, Feed
 from foveate.record.log import Log, WriteError, claimed
 from foveate.record.pause import Pause
 from foveate.record.plan import Plan
-from foveate.record.setup import Setup
 from foveate.record.stage import Stage
 from foveate.record.trackers import Tracker
 
@@ -37,8 +37,8 @@ class FinishedError(UsageError):
 
 
 class Session:
-    def __init__(self, setup: Setup, log: Log, tracker: Tracker) -> None:
-        self.setup, self.log, self.tracker = setup, log, tracker
+    def __init__(self, experiment: Experiment, log: Log, tracker: Tracker) -> None:
+        self.experiment, self.log, self.tracker = experiment, log, tracker
         self.feed = Feed(tracker, log, self.fail)
         self.ended, self.failure = threading.Event(), ""
         self.sitting = 0
@@ -60,45 +60,45 @@ class Session:
 
     def measure(self, size_px: tuple[int, int]) -> Stage:
         """Before each sitting. The study is read again, so that corrections to it count."""
-        setup = self.setup.reread()
-        setup.check(self.log)
-        stage = setup.stage(size_px, self.log)
+        experiment = self.experiment.reread()
+        experiment.check(self.log)
+        stage = experiment.stage(size_px, self.log)
         with self._lock:
             self.interrupt("the page was opened again")
-            self.setup, self._stage = setup, stage
+            self.experiment, self._stage = experiment, stage
         return stage
 
     def require_same_screen(self, size_px: tuple[int, int]) -> None:
         """Within a sitting, once the page has taken the screen back from the tracker."""
-        Stage(self.setup.plan, size_px).require_same_size(self.stage.size_px)
+        Stage(self.experiment.plan, size_px).require_same_size(self.stage.size_px)
 
     def sit(self, browser: str, frame_ms: float) -> int:
         """The viewer starts or carries on, which always takes a new calibration."""
         with self._lock:
             self.interrupt("the page was opened again")
-            plan, protocol, stage = self.setup.plan, self.setup.protocol, self.stage
+            plan, protocol, stage = self.experiment.plan, self.experiment.protocol, self.stage
             self._note(own.Sitting(
-                self._at(now_ms()), plan.subject, self.setup.viewers, protocol.tracker,
+                self._at(now_ms()), plan.subject, self.experiment.viewers, protocol.tracker,
                 stage.screen, protocol.model_dump(), [trial.stimulus for trial in plan.trials],
                 datetime.now(UTC).isoformat(), __version__, browser, round(frame_ms, 3),
                 stage.boxes, stage.cross, plan.digests,
             ))  # fmt: skip
             self.feed.is_logged = True
             # Some trackers send nothing until they have been calibrated.
-            self.feed.is_expected = self.feed.has_begun and not self.setup.is_mouse
+            self.feed.is_expected = self.feed.has_begun and not self.experiment.is_mouse
             self.sitting += 1
             return self.sitting
 
     def calibrate(self) -> tuple[list[Point], list[Point]]:
         """Run the tracker's calibration, and give the targets of the second and the validation."""
-        protocol = self.setup.protocol
+        protocol = self.experiment.protocol
         self._is_calibrated = self.feed.is_expected = False
         if protocol.tracker_calibration:
             self.tracker.calibrate()
-        self.feed.is_expected = not self.setup.is_mouse
+        self.feed.is_expected = not self.experiment.is_mouse
         self._tries += 1
         self.feed.collect()
-        seed = f"{protocol.seed} {self.setup.plan.subject} {self.log.last_ms} {self._tries}"
+        seed = f"{protocol.seed} {self.experiment.plan.subject} {self.log.last_ms} {self._tries}"
         return (
             self.stage.calibration_targets(protocol.calibration_points, seed),
             self.stage.validation_targets(protocol.validation_points, seed),
@@ -106,7 +106,7 @@ class Session:
 
     def judge(self, calibration: Sequence[Look], validation: Sequence[Look]) -> list[Miss]:
         """No trial can begin until every point has passed."""
-        settings = self.setup.plan.settings
+        settings = self.experiment.plan.settings
         chosen = settings.recordings
         if times_ms := [look[0] for look in (*calibration, *validation)]:
             self._await_gaze(max(times_ms) + chosen.target_window_ms[1])
@@ -130,17 +130,17 @@ class Session:
 
     def begin(self, number: int, cross_ms: float) -> bool:
         """From here on the picture counts as seen. False, to be asked again, if no eye is."""
-        if not self.setup.is_mouse:
+        if not self.experiment.is_mouse:
             self._await_gaze(now_ms())
         with self._lock:
-            trials, history = self.setup.plan.trials, self.history
+            trials, history = self.experiment.plan.trials, self.history
             is_due = number == history.next_number <= len(trials)
             if not (is_due and self._is_calibrated) or self._is_showing or history.awaits_rating:
                 raise FoveateError(_OUT_OF_STEP)
-            if not is_tracking(self.feed.samples(), self.setup.protocol.max_data_loss):
+            if not is_tracking(self.feed.samples(), self.experiment.protocol.max_data_loss):
                 self._waiting_since_ms = self._waiting_since_ms or now_ms()
                 if now_ms() - self._waiting_since_ms > PATIENCE_MS:
-                    raise not_tracking(self.setup.is_mouse)
+                    raise not_tracking(self.experiment.is_mouse)
                 return False
             self._waiting_since_ms = None
             self.feed.collect()
@@ -174,7 +174,7 @@ class Session:
 
     def rate(self, level: int, time_ms: float) -> None:
         with self._lock:
-            if not (self.history.awaits_rating and level <= self.setup.protocol.rating_levels):
+            if not (self.history.awaits_rating and level <= self.experiment.protocol.rating_levels):
                 raise FoveateError(_OUT_OF_STEP)
             self._note(own.Rating(self._at(time_ms), level))
 
@@ -229,7 +229,7 @@ class Session:
             raise FoveateError(f"The recording has ended: {self.failure}.")
 
     def _require_usable(self, onset_ms: float, offset_ms: float) -> None:
-        protocol, samples = self.setup.protocol, self.feed.samples()
+        protocol, samples = self.experiment.protocol, self.feed.samples()
         shown_ms, planned_ms = offset_ms - onset_ms, protocol.duration_ms
         if shown_ms - planned_ms > max(_OVERRUN_MS, planned_ms / 10):
             raise Pause(
@@ -237,8 +237,8 @@ class Session:
                 "Close other programs.",
             )
         if (lost := data_loss(samples, onset_ms, offset_ms)) > protocol.max_data_loss:
-            raise not_tracking(self.setup.is_mouse, f" for {lost:.0%} of the picture's time")
-        if self.setup.is_mouse:
+            raise not_tracking(self.experiment.is_mouse, f" for {lost:.0%} of the picture's time")
+        if self.experiment.is_mouse:
             require_movement(samples, onset_ms, offset_ms, self.stage)
 
 
@@ -247,19 +247,19 @@ def open_session(
     plan: Plan, tracker: str | None = None, address: str | None = None
 ) -> Iterator[Session]:
     """Everything that can be checked is, before the viewer sits down."""
-    setup = Setup.of(plan, tracker)
+    experiment = Experiment.of(plan, tracker)
     with claimed(plan) as log:
         if log.history.outcomes and log.history.outcomes[-1].is_open:
             log.note(own.Broken(log.last_ms, own.UNFINISHED))
         if log.history.is_complete and log.history.outcomes[-1].sitting.subject == plan.subject:
             raise FinishedError(f"{plan.subject} has been shown every trial.")
-        setup.check(log)
+        experiment.check(log)
         if screen_px := plan.settings.display.screen_px:
-            setup.stage(screen_px, log)
-        for notice in setup.notices():
+            experiment.stage(screen_px, log)
+        for notice in experiment.notices():
             _log.warning(notice)
-        with closing(setup.make_tracker(address)) as opened:
-            session = Session(setup, log, opened)
+        with closing(experiment.make_tracker(address)) as opened:
+            session = Session(experiment, log, opened)
             session.feed.start()
             try:
                 yield session

@@ -32,9 +32,9 @@ class Stage:
         if not np.allclose(stated, size_px, rtol=0, atol=ROUNDING_PX):
             raise FoveateError(
                 f"This screen has {_by(size_px)} pixels, and study.toml says "
-                f"{_by(stated)}. Move this window to the right screen or change its "
-                "resolution. Or correct the pixels and centimetres under [display] in study.toml, "
-                "save it, and try again."
+                f"{_by(stated)}. Move this window to the right screen, change its resolution, or "
+                "close any bar that the browser shows. Or correct the pixels and centimetres under "
+                "[display] in study.toml, save it, and try again."
             )
         self._plan = plan
         self.size_px = size_px = stated

@@ -2,15 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
-
-import msgspec
 
 from foveate.core.errors import FoveateError, InputError, UsageError
-from foveate.core.recording import Screen
 from foveate.core.viewers import Viewers
 from foveate.record import changes, study_checks
-from foveate.record.log import Log, claimed
+from foveate.record.log import Log
 from foveate.record.plan import PRACTICE_FOLDER, Plan
 from foveate.record.stage import Stage, stated_screen
 from foveate.record.trackers import Mouse, Tracker, find_tracker
@@ -26,7 +22,7 @@ _FOR_THE_MOUSE = {
 
 
 @dataclass(frozen=True)
-class Setup:
+class Experiment:
     plan: Plan
     protocol: ProtocolSettings
     viewers: Viewers
@@ -35,7 +31,7 @@ class Setup:
     """The one named on the command line, which overrules the study's."""
 
     @classmethod
-    def of(cls, plan: Plan, tracker: str | None = None) -> "Setup":
+    def of(cls, plan: Plan, tracker: str | None = None) -> "Experiment":
         name = (tracker or plan.settings.protocol.tracker).strip().lower()
         make = find_tracker(name)
         viewers: Viewers = getattr(make, "viewers", "people")
@@ -52,7 +48,7 @@ class Setup:
     def is_mouse(self) -> bool:
         return self.make_tracker is Mouse
 
-    def reread(self) -> "Setup":
+    def reread(self) -> "Experiment":
         now = self.of(Plan.of(self.plan.folder, self.plan.subject), self.asked_tracker)
         if (now.protocol.tracker, now.plan.path) != (self.protocol.tracker, self.plan.path):
             raise FoveateError(
@@ -95,9 +91,8 @@ class Setup:
         plan, display, found = self.plan, self.plan.settings.display, []
         if display.is_assumed:
             found.append(f"No geometry was given, so angles come from {display}.")
-        if {t.stimulus for t in plan.trials if t.is_practice} & {
-            t.stimulus for t in plan.trials if not t.is_practice
-        }:
+        practice = {trial.stimulus for trial in plan.trials if trial.is_practice}
+        if any(trial.stimulus in practice for trial in plan.trials if not trial.is_practice):
             found.append(
                 "The practice pictures are stimuli, which the viewer will see twice. To avoid "
                 f"that, put others in {plan.folder / PRACTICE_FOLDER}."
@@ -112,33 +107,6 @@ class Setup:
                     + _if_mistaken(before.subject)
                 )
         return found
-
-
-def correct_display(plan: Plan) -> tuple[Screen, Screen]:
-    """Give a recording the geometry that study.toml has now. Returns the old and the new."""
-    display = plan.settings.display
-    if display.is_assumed:
-        raise InputError(plan.folder / "study.toml", "put the right geometry under [display].")
-    with claimed(plan) as log:
-        if not (before := log.history.screen):
-            raise InputError(log.path, "no trial has been recorded in it. Check --subject.")
-        screen = stated_screen(display, before.size_px)
-        if screen.size_px != before.size_px:
-            raise InputError(
-                log.path,
-                f"it was recorded with {before}, and study.toml gives {screen}. The pixels were "
-                "measured, so put those in study.toml with that screen's centimetres.",
-            )
-        if screen != before:
-            correction = msgspec.structs.replace(
-                log.history.outcomes[-1].sitting,
-                time_ms=log.last_ms,
-                screen=screen,
-                date=datetime.now(UTC).isoformat(),
-                is_correction=True,
-            )
-            log.note(correction)
-    return before, screen
 
 
 def _if_mistaken(subject: str) -> str:
