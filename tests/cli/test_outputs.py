@@ -165,7 +165,8 @@ def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):
 @pytest.mark.parametrize("changed", ["table", "picture", "conditions"])
 def test_a_resumed_score_is_of_the_files_as_they_are_now(monkeypatch, changed):
     Path("study/study.toml").write_text(
-        '[display]\nwidth_px = 160\nheight_px = 120\npx_per_deg = 6\n[fixations]\ncoordinates = "screen"'
+        "[display]\nwidth_px = 160\nheight_px = 120\npx_per_deg = 6\n"
+        '[fixations]\ncoordinates = "screen"'
     )
     assert run("init study --out elsewhere") == 0
     call = "score elsewhere --model gbvs --out"

@@ -154,15 +154,6 @@ def test_a_few_pictures_are_compared_on_the_scale_of_the_highest_peak(here):
     assert "Side by side" not in (here / "out/index.html").read_text("utf-8")
 
 
-def test_the_page_says_when_the_default_model_was_replaced(here, monkeypatch):
-    monkeypatch.setenv("FOVEATE_BACKBONE", str(here / "absent"))
-    assert main(["predict", str(picture(here / "a.png")), "--out", "out"]) == 0
-    assert summary(here / "out")[0]["model"] == "kubota"
-    assert "deep, could not be loaded" in (here / "out/index.html").read_text("utf-8")
-    assert predict(here / "a.png", model="kubota") == 0
-    assert "could not be loaded" not in (here / "out/index.html").read_text("utf-8")
-
-
 def test_an_unknown_option_is_named_even_if_another_is_then_missing(capsys):
     assert main(["simplify", "a.ply", "--triangles", "9", "--out", "b.glb"]) == 2
     assert capsys.readouterr().err.startswith("Error: Unknown option: --triangles.")

@@ -95,12 +95,13 @@ def test_heavy_work_is_not_copied_into_processes():
 
 def test_matrix_threads_are_put_back_when_the_last_of_overlapping_callers_leaves():
     def counts():
-        return {each.num_threads for each in _matrix_libraries().lib_controllers}
+        return [each.num_threads for each in _matrix_libraries().lib_controllers]
 
     with threadpool_limits(2, "blas"):
-        first, second = one_matrix_thread(), one_matrix_thread()
+        # Some builds of OpenCV bring a library that has one thread whatever it is told.
+        before, first, second = counts(), one_matrix_thread(), one_matrix_thread()
         first.__enter__(), second.__enter__()
         first.__exit__(None, None, None)
         during = counts()
         second.__exit__(None, None, None)
-        assert (during, counts()) == ({1}, {2})
+        assert (set(during), max(before), counts()) == ({1}, 2, before)

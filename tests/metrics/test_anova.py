@@ -58,7 +58,9 @@ def by_viewers(trials, second):
 @pytest.mark.parametrize("second", ["view", "orientation"])
 def test_repeated_measures_agree_with_statsmodels(second):
     trials = kims_design(0)
-    expected = AnovaRM(trials, "value", "s", ["mesh", second], "mean").fit().anova_table
+    expected = (
+        AnovaRM(trials, "value", "s", ["mesh", second], aggregate_func="mean").fit().anova_table
+    )
     effects = by_viewers(trials, second)
     assert np.array([e[:3] for e in effects]) == pytest.approx(
         expected[["Num DF", "Den DF", "F Value"]].to_numpy()

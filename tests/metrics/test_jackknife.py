@@ -55,6 +55,14 @@ def test_kinds_of_stimuli_for_the_same_viewers_do_not_differ(viewers, stimuli, s
     assert 0.93 <= coverage(interval(first, second)) <= 0.975
 
 
+@SIZES
+@SPREADS
+def test_two_viewings_of_the_same_stimuli_do_not_differ(viewers, stimuli, spreads):
+    shared = scores(viewers, stimuli, 1, 1, seed=1)
+    first, second = (cells(shared + scores(viewers, stimuli, *spreads, seed=n)) for n in (2, 3))
+    assert 0.93 <= coverage(interval(first, second)) <= 0.97
+
+
 @pytest.mark.parametrize(
     "is_seen",
     [

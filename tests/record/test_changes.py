@@ -142,9 +142,10 @@ def test_mistyped_centimetres_are_corrected_for_the_whole_recording(study, capsy
     assert fv.read_recording(path).screen.size_px == (800, 600)
 
 
-def test_outside_a_study_an_option_overrules_the_recording(study):
+def test_an_option_overrules_the_recording(study):
     with open_session(Plan.of(study, "s01")) as session:
         seat(session)
         show(session, is_whole=False)
         session.offset(wait(session, 200))
     assert find_fixations(session.log.path, px_per_deg=50).display.px_per_deg == 50
+    assert find_fixations(study, px_per_deg=50).display.px_per_deg == 50

@@ -5,6 +5,7 @@ two variances would count the noise of single viewings twice, so only the part o
 holds across stimuli is added. Degrees of freedom are Satterthwaite's.
 """
 
+from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -60,7 +61,7 @@ def interval(cells: Cells, less: Cells | None = None, over: Units = "both") -> F
         of_viewers, viewers_df = _variance(by_viewer, MIN_VIEWERS if over == "both" else MIN_UNITS)
         variance, df = (of_viewers, viewers_df) if over == "viewers" else (of_stimuli, stimuli_df)
         if over == "both":
-            variance = of_stimuli + _viewers_own_variance(terms, residuals, sizes[1])
+            variance = of_stimuli + _viewers_own_variance(terms, residuals, by_stimulus, sizes[1])
             # It is not cut off at the stimuli's own, which would widen every difference of groups.
             variance = np.maximum(variance, np.minimum(of_stimuli, of_viewers))
             largest = np.maximum(variance, np.maximum(of_stimuli, of_viewers))
@@ -98,7 +99,7 @@ def _resample(cells: Cells, sizes: list[int]) -> tuple[Floats, _Jackknife, _Jack
     centred = influence - part * _totals(cells.stimulus, influence, sizes[0])[cells.stimulus]
     # A stimulus with one viewer has nothing to be centred on.
     residuals = np.where(part < 1 - 1e-9, centred / np.sqrt(1 - part), influence)
-    return mean, by_stimulus, by_viewer, residuals / np.sqrt(1 - 1 / by_stimulus.units)
+    return mean, by_stimulus, by_viewer, residuals
 
 
 def _variance(terms: tuple[_Jackknife, ...], least_units: int) -> tuple[Floats, Floats]:
@@ -112,11 +113,23 @@ def _variance(terms: tuple[_Jackknife, ...], least_units: int) -> tuple[Floats, 
 
 
 def _viewers_own_variance(
-    terms: list[Cells], residuals: tuple[Floats, ...], viewers: int
+    terms: list[Cells],
+    residuals: tuple[Floats, ...],
+    by_stimulus: tuple[_Jackknife, ...],
+    viewers: int,
 ) -> Floats:
     """The products of one viewer's residuals on two different stimuli, in which noise cancels."""
-    ids = np.concatenate([term.stimulus * viewers + term.viewer for term in terms])
-    cells, codes = np.unique(ids, return_inverse=True)
-    signed = _totals(codes, np.vstack([residuals[0], *(-r for r in residuals[1:])]), len(cells))
-    by_viewer = _totals(cells % viewers, signed, viewers)
-    return np.asarray((by_viewer**2).sum(axis=0) - (signed**2).sum(axis=0))
+    ids = [term.stimulus * viewers + term.viewer for term in terms]
+    cells = np.unique(np.concatenate(ids))
+    by_cell = [
+        _totals(np.searchsorted(cells, own), values, len(cells))
+        for own, values in zip(ids, residuals, strict=True)
+    ]
+    by_viewer = [_totals(cells % viewers, values, viewers) for values in by_cell]
+    variance = np.zeros(residuals[0].shape[1])
+    for i, j in product(range(len(terms)), repeat=2):
+        products = (by_viewer[i] * by_viewer[j]).sum(axis=0) - (by_cell[i] * by_cell[j]).sum(axis=0)
+        # They stand in for the pairs on one stimulus too.
+        left_out = (by_stimulus[i].shares * by_stimulus[j].shares).sum(axis=0)
+        variance += (1 if i == j else -1) * products / (1 - left_out)
+    return variance

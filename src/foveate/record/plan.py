@@ -14,7 +14,7 @@ from foveate.core.errors import InputError, UsageError
 from foveate.io.names import Names
 from foveate.io.trackers import own
 from foveate.study.settings import Settings, read_settings
-from foveate.study.stimuli import read_conditions, stimulus_files
+from foveate.study.stimuli import CONDITIONS_FILE, read_conditions, stimulus_files
 from foveate.study.study import study_folder
 
 PRACTICE_FOLDER = "practice"
@@ -47,7 +47,9 @@ class Plan:
         protocol, pictures = settings.protocol, folder / settings.stimuli.folder
         if not (files := stimulus_files(pictures)):
             raise InputError(pictures, "it holds no pictures. Add some, or run `foveate render`.")
-        conditions, boxes = read_conditions(folder / "stimuli.csv", Names(files))
+        conditions, boxes = read_conditions(
+            settings.file(folder, CONDITIONS_FILE), Names(files), settings.decimal_mark
+        )
         rows = {row["stimulus"]: row for row in conditions.iter_rows(named=True)}
         meshes, sides = (
             {name: row[column] for name, row in rows.items() if row.get(column)}

@@ -44,7 +44,10 @@ def find_fixations(
             listing = settings.file(path, CONDITIONS_FILE)
             boxes = read_conditions(listing, Names(pictures), settings.decimal_mark)[1]
     traces = max(2, _TRIALS_WITH_SAMPLES // max(1, len(paths))) * keep_samples
-    recorded = read_recordings(root, paths, settings, pictures, boxes, traces=traces)
+    is_given = display is not None or px_per_deg is not None
+    recorded = read_recordings(
+        root, paths, settings, pictures, boxes, traces=traces, overrules_screen=is_given
+    )
     if not recorded.readings and settings.fixations.file in recorded.skipped:
         raise InputError(path, "it has a table of fixations already, and no recordings.")
     if recorded.failures and path.is_file():

@@ -26,6 +26,8 @@ class Job:
     boxes: Mapping[str, Box] = field(default_factory=dict)
     traces: int = 0
     """How many trials keep their samples, to be drawn."""
+    overrules_screen: bool = False
+    """The geometry was given for this run, and replaces even what `foveate record` wrote."""
 
 
 @dataclass

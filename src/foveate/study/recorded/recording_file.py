@@ -134,8 +134,8 @@ class _Reader:
         In a study, what `foveate record` wrote stands: [display] may since have changed.
         """
         stated, own = self._job.settings.display, self._recording.screen
-        is_in_study = self._job.pictures is not None
-        if is_in_study and self._recording.format.startswith("foveate") and own.px_per_deg:
+        keeps_own = self._job.pictures is not None and not self._job.overrules_screen
+        if keeps_own and self._recording.format.startswith("foveate") and own.px_per_deg:
             width, height = own.size_px or (None, None)
             recorded = (
                 DisplaySettings.of(own.display)
@@ -153,9 +153,15 @@ class _Reader:
                 )
             return recorded
         if stated.screen_px and own.size_px and own.size_px != stated.screen_px:
-            self._notices.append(
-                f"Its screen is {own.size_px[0]}×{own.size_px[1]}, so [display] was not used."
-            )
+            size = f"{own.size_px[0]}×{own.size_px[1]}"
+            if not (stated.is_assumed or own.px_per_deg):
+                raise InputError(
+                    self._job.path,
+                    f"its screen is {size} pixels, so the geometry given for "
+                    f"{stated.screen_px[0]}×{stated.screen_px[1]} cannot be used for it. Correct "
+                    "[display], or keep each screen's recordings in a study of their own.",
+                )
+            self._notices.append(f"Its screen is {size}, so [display] was not used.")
             stated = DisplaySettings()
         if stated.geometry:
             return stated

@@ -52,9 +52,10 @@ def read_recordings(
     boxes: Mapping[str, Box] | None = None,
     *,
     traces: int = 0,
+    overrules_screen: bool = False,
     workers: int | None = None,
 ) -> Recorded:
-    jobs = [Job(path, settings, pictures, boxes or {}, traces) for path in paths]
+    jobs = [Job(path, settings, pictures, boxes or {}, traces, overrules_screen) for path in paths]
     results = run_jobs(
         "Reading recordings",
         read_file,
