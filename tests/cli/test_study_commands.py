@@ -100,3 +100,23 @@ def test_a_users_own_folder_of_heat_maps_is_left_alone(tmp_path):
     assert main(call) == 0
     assert main([*call, "--heat-maps"]) == 2
     assert own.read_text() == "mine"
+
+
+def test_deep_is_fitted_with_the_seed_tested_on_other_stimuli_and_then_not_ranked(
+    tmp_path, backbone, capsys
+):
+    study = str(spot_study(tmp_path / "study", 20, 4))
+    for name, seed, halves in ("a", "0", "1"), ("b", "0", "0"), ("c", "1", "0"):
+        options = ["--out", str(tmp_path / f"{name}.safetensors"), "--halves", halves]
+        assert main(["fit", study, "--model", "deep", "--seed", seed, *options]) == 0
+    a, b, c = ((tmp_path / f"{name}.safetensors").read_bytes() for name in "abc")
+    assert a == b != c
+    said = capsys.readouterr().out
+    assert "On 5 held-out stimuli, fitting improves the prediction of the whole viewing" in said
+    assert "saved untested" in said and "may have been trained" not in said
+
+    fitted = str(tmp_path / "a.safetensors")
+    assert main(["score", study, "--model", fitted, "--out", str(tmp_path / "out")]) == 0
+    assert "a.safetensors was fitted on these 20 stimuli" in capsys.readouterr().out
+    assert main(["fit", study, "--model", fitted, "--out", str(tmp_path / "d.safetensors")]) == 0
+    assert "may have been trained on those stimuli" in capsys.readouterr().out

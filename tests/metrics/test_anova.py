@@ -58,9 +58,10 @@ def by_viewers(trials, second):
 @pytest.mark.parametrize("second", ["view", "orientation"])
 def test_repeated_measures_agree_with_statsmodels(second):
     trials = kims_design(0)
-    expected = (
-        AnovaRM(trials, "value", "s", ["mesh", second], aggregate_func="mean").fit().anova_table
-    )
+    # statsmodels drops every factor whose name contains the subject column's.
+    named = trials.rename(columns={"s": "subject"})
+    anova = AnovaRM(named, "value", "subject", ["mesh", second], aggregate_func="mean")
+    expected = anova.fit().anova_table
     effects = by_viewers(trials, second)
     assert np.array([e[:3] for e in effects]) == pytest.approx(
         expected[["Num DF", "Den DF", "F Value"]].to_numpy()

@@ -13,9 +13,11 @@ from studies import spot_study
 import foveate as fv
 from foveate.cli import main
 from foveate.core.training_set import FITTED_COLUMN
+from foveate.report.fit import _held_out_findings
 from foveate.report.methods import methods
 from foveate.report.ranking import Margin
 from foveate.report.verdict import verdict
+from foveate.study.scoring.held_out import AFTER, BEFORE
 
 
 class Disc:
@@ -29,6 +31,12 @@ class Disc:
             raise fv.FoveateError("not this one")
         disc = (image.pixels[:: self.step, :: self.step, 0] > 200).astype(np.float32)
         return fv.Prediction(cv2.GaussianBlur(disc, (0, 0), self.blur) + 0.002, is_density=True)
+
+
+class Following(Disc):
+    def predict(self, image):
+        values = super().predict(image).values
+        return fv.Prediction(values, next_fixation=lambda path: values, is_density=True)
 
 
 @pytest.fixture(scope="module")
@@ -82,11 +90,6 @@ def test_the_maps_score_comes_before_the_next_fixations_and_each_is_named(study)
 
 
 def test_the_better_model_of_the_next_fixation_is_named(study):
-    class Following(Disc):
-        def predict(self, image):
-            values = super().predict(image).values
-            return fv.Prediction(values, next_fixation=lambda path: values, is_density=True)
-
     found = said(study, {"a": Following(30), "b": Following()})[0]
     assert re.search(r"There b has an NSS.*At that task it is ahead of a", found)
 
@@ -233,3 +236,13 @@ def test_the_shipped_weights_know_their_pictures_even_resized(data, tmp_path, na
         copy = tmp_path / "copy.jpg"
         cv2.imwrite(str(copy), cv2.resize(cv2.imread(str(path)), None, fx=1.3, fy=1.3))
         assert [m for m in ("deep", "kubota") if fv.model(m).was_fitted_on(fv.read(copy))] == models
+
+
+@pytest.mark.parametrize(
+    ("blur", "words"), [(6, "improves"), (15, "is not shown to change"), (40, "worsens")]
+)
+def test_the_fit_report_says_which_way_the_held_out_score_went(study, blur, words):
+    scores = fv.score(study, {AFTER: Following(blur), BEFORE: Following(15)})
+    whole, following, _ = _held_out_findings(scores).sentences
+    assert f"fitting {words} the prediction of the whole viewing" in whole
+    assert f"fitting {words} the prediction of the next fixation" in following

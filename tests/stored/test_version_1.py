@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import foveate as fv
+from foveate.cli import main
 from foveate.gaze.areas import Ellipse
 from foveate.samples import SAMPLES
 
@@ -37,3 +38,14 @@ def test_fitted_models_predict_as_they_did(name, whole, following, request):
     for values, expected in (prediction.map, whole), (prediction.given([(100, 400)]), following):
         quarters = values.reshape(2, 256, 2, 256).sum(axis=(1, 3))
         assert quarters.ravel() == pytest.approx(expected, abs=0.02)
+
+
+def test_an_output_folders_manifest_still_says_which_files_are_foveates(tmp_path):
+    digest = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+    (tmp_path / "summary.csv").write_text("abc")
+    (tmp_path / ".foveate").mkdir()
+    (tmp_path / ".foveate/score.jsonl").write_text(
+        f'\n{{"format_version": 1, "file": "summary.csv", "sha256": "{digest}"}}'
+    )
+    assert main(["score", str(STORED / "study"), "--model", "centre", "--out", str(tmp_path)]) == 0
+    assert (tmp_path / "summary.csv").read_text().startswith("model,")

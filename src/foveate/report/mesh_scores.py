@@ -59,7 +59,7 @@ def write_report(scores: MeshScores, out: Path) -> None:
         table=(["Model", "Meshes", *(TITLES[measure] for measure in MEASURES)], rows),
         strips=strips,
         left_out=left_out(scores),
-        methods=_methods(scores),
+        methods=methods(scores),
         files=list(tables),
     )
 
@@ -106,7 +106,7 @@ def left_out(scores: MeshScores) -> list[str]:
     ]
 
 
-def _methods(scores: MeshScores) -> str:
+def methods(scores: MeshScores) -> str:
     trial, meshes = scores.trial, scores.stimuli["stimulus"].n_unique()
     models = {
         name: model for name, model in trial.models.items() if name in scores.stimuli["model"]

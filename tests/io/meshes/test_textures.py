@@ -4,7 +4,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import trimesh
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from textured import poster
 
@@ -74,6 +74,7 @@ def test_a_jpeg_that_would_look_otherwise_becomes_a_png(tmp_path, jpeg):
 
 
 @given(st.integers(2, 700), st.binary(max_size=4))
+@example(162, b"\x00\x5c\x00\xa6")
 def test_whatever_the_damage_the_pixels_are_written_exactly(at, noise):
     jpeg, flat = as_jpeg(CAT.resize((16, 16))), poster()
     pixels = np.asarray(PIL.Image.open(BytesIO(jpeg)))

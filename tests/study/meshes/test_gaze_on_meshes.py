@@ -12,6 +12,7 @@ from foveate.cli import main
 from foveate.io.meshes.ply_writer import write_ply
 from foveate.io.vertex_gaze import read_vertex_gaze
 from foveate.metrics.on_surface import agreement
+from foveate.report import mesh_scores
 from foveate.report.mesh_gaze import answer
 from foveate.study.meshes.views import SavedViews
 
@@ -158,6 +159,35 @@ def test_a_folder_of_meshes_with_gaze_is_scored(gazed):
     assert uniform["cc"] == 0 and uniform["kl"] > 0.1
     assert visibility["cc"] < 0.3
     assert scores.differences.filter(model="Tall", other="visibility", metric="cc")["low"][0] > 0.6
+
+
+class Low:
+    def predict(self, mesh):
+        if mesh.vertices[:, 0].max() > 1.4:
+            raise fv.FoveateError("too wide")
+        return fv.Prediction(np.exp(-mesh.vertices[:, 1]), mesh)
+
+
+def test_the_verdict_on_meshes_follows_the_intervals(gazed):
+    scores = fv.score(gazed, {"flat": "uniform", "a": Tall(), "b": Tall()})
+    first, twin, flat, visible = mesh_scores.verdict(scores)
+    assert first.startswith("a correlates 1.00 with the gaze on 5 meshes (95% interval")
+    assert twin.startswith("It is not shown to differ from b")
+    assert flat.startswith("It is ahead of flat") and "ahead of visibility alone" in visible
+    assert "jackknife over meshes" in mesh_scores.methods(scores)
+
+    assert "same meshes" in mesh_scores.verdict(fv.score(gazed, [Tall(), Low()]))[-1]
+    few = fv.score(gazed, [Low()])
+    assert "Intervals need 5 meshes" in mesh_scores.verdict(few)[0]
+    assert "Intervals" not in mesh_scores.methods(few) and "SAL3D" not in mesh_scores.methods(few)
+
+
+def test_a_turntable_is_not_ranked_on_the_meshes_that_set_its_constants(data, tmp_path):
+    for name in "dinosaur.ply", "dinosaur.gaze.npy":
+        shutil.copy(data / "sal3d" / name, tmp_path)
+    warning, own, best, *_ = mesh_scores.verdict(fv.score(tmp_path, ["centre", Tall()]))
+    assert warning.startswith("centre was fitted on this stimulus")
+    assert own.startswith("centre correlates") and best.startswith("Tall correlates")
 
 
 def test_bad_meshes_in_such_a_folder_stop_nothing(gazed, capsys):

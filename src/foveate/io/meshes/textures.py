@@ -49,8 +49,9 @@ def encode_texture(mesh: Mesh, number: int) -> tuple[str, bytes]:
     from foveate.io.image import encode_picture
 
     pixels, jpeg = mesh.textures[number], mesh.jpegs[number]
+    unreadable = OSError, PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning
     # Reading may have turned the picture or applied a colour profile.
-    with suppress(OSError), PIL.Image.open(BytesIO(jpeg), formats=["JPEG"]) as picture:
+    with suppress(*unreadable), PIL.Image.open(BytesIO(jpeg), formats=["JPEG"]) as picture:
         if picture.mode != "CMYK" and np.array_equal(np.asarray(picture.convert("RGB")), pixels):
             return ".jpg", jpeg
     return ".png", encode_picture(pixels, ".png")

@@ -11,7 +11,7 @@ from foveate.core.words import suggestion
 from foveate.metrics.jackknife import Units
 from foveate.study.fixation_table import SCANPATH
 from foveate.study.scoring.contest import Options
-from foveate.study.scoring.estimates import cells_of, estimate, level_differences
+from foveate.study.scoring.estimates import estimate, fixation_cells, level_differences
 from foveate.study.scoring.group_references import group_references, groups_viewings
 from foveate.study.scoring.names import CENTRE, FIXATION_METRICS, REFERENCES, VIEWERS_NEXT
 from foveate.study.study import Study
@@ -87,14 +87,7 @@ class Breakdown:
         if column not in self._known_cells:
             as_number = pl.col("level").cast(pl.Float64, strict=False)
             self._known_cells[column] = pl.concat(
-                cells_of(
-                    rows.with_columns(fixations=1),
-                    [*FIXATION_METRICS, "fixations"],
-                    "model",
-                    "level",
-                )
-                .with_columns(pl.col("fixations").cast(pl.UInt32))
-                .sort(as_number, "level", maintain_order=True)
+                fixation_cells(rows, "level").sort(as_number, "level", maintain_order=True)
                 for rows in self._levelled(column)
             )
         return self._known_cells[column]

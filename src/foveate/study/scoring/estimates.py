@@ -1,5 +1,6 @@
 """Means of scores and their differences, with intervals over viewers and stimuli."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from foveate.metrics.jackknife import Cells, Units, interval
+from foveate.study.scoring.names import FIXATION_METRICS, REFERENCES
 
 CELL = ["stimulus", "subject"]
 _ENDS = "", "_low", "_high"
@@ -18,6 +20,25 @@ def cells_of(rows: pl.DataFrame, measures: Sequence[str], *groups: str) -> pl.Da
         pl.col(measures).cast(pl.Float64).sum(),
         pl.col(measures).count().cast(pl.Float64).name.suffix("_count"),
     )
+
+
+def fixation_cells(rows: pl.DataFrame, *groups: str) -> pl.DataFrame:
+    """`cells_of` for `Scores.fixations`, by model and `groups`, with the number of `fixations`.
+
+    Each viewer also helps to make the references, so the viewers' part of their variance is
+    doubled. That leaves each stimulus's mean as it is.
+    """
+    cells = cells_of(
+        rows.with_columns(fixations=1), [*FIXATION_METRICS, "fixations"], "model", *groups
+    ).with_columns(pl.col("fixations").cast(pl.UInt32))
+
+    def spread(name: str) -> pl.Expr:
+        own, count = pl.col(name), pl.col(f"{name}_count")
+        usual = count * (own.sum() / count.sum()).over("model", *groups, "stimulus").fill_nan(0)
+        is_reference = pl.col("model").is_in(REFERENCES)
+        return pl.when(is_reference).then(usual + math.sqrt(2) * (own - usual)).otherwise(own)
+
+    return cells.with_columns(**{name: spread(name) for name in FIXATION_METRICS})
 
 
 def estimate(

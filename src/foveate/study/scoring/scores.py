@@ -13,7 +13,13 @@ from foveate.study.placement import NO_STIMULUS
 from foveate.study.scoring.area_scores import Share, measure_areas, summarise_areas
 from foveate.study.scoring.breakdown import Breakdown
 from foveate.study.scoring.contest import Options
-from foveate.study.scoring.estimates import CELL, cells_of, estimate, model_differences
+from foveate.study.scoring.estimates import (
+    CELL,
+    cells_of,
+    estimate,
+    fixation_cells,
+    model_differences,
+)
 from foveate.study.scoring.judge import MAP_METRICS
 from foveate.study.scoring.names import CENTRE, FIXATION_METRICS, VIEWERS, VIEWERS_NEXT, static_name
 from foveate.study.scoring.training_overlap import TrainingOverlap
@@ -202,9 +208,7 @@ class Scores:
     @cached_property
     def _cells(self) -> pl.DataFrame:
         """Sums and counts by model, stimulus and viewer. A stimulus's map counts as one."""
-        sums = pl.concat(
-            cells_of(rows, FIXATION_METRICS, "model") for rows in self._of_each_model.values()
-        )
+        sums = pl.concat(map(fixation_cells, self._of_each_model.values()))
         share = 1 / pl.len().over("model", "stimulus")
         maps = self.map_pseudo_values.with_columns(
             pl.col(MAP_METRICS) * share, *(share.alias(f"{name}_count") for name in MAP_METRICS)
@@ -216,9 +220,7 @@ class Scores:
         """Means by model and stimulus."""
         means = (pl.col(name).sum() / pl.col(f"{name}_count").sum() for name in _METRICS)
         groups = self._cells.group_by("model", "stimulus", maintain_order=True)
-        return groups.agg(pl.sum("nss_count").cast(pl.UInt32).alias("fixations"), *means).fill_nan(
-            None
-        )
+        return groups.agg(pl.sum("fixations"), *means).fill_nan(None)
 
     def __repr__(self) -> str:
         return f"<Scores of {', '.join(self.models)} on {self.study.title}>"
