@@ -154,13 +154,14 @@ def test_mouse_data_and_exclusions_show_everywhere(tmp_path, capsys):
         page = (tmp_path / job / "index.html").read_text("utf-8")
         for text in page, capsys.readouterr().err:
             assert "mouse data" in text
-            assert "data loss of 50%" in text
+            assert "data loss of 50.0%" in text
         assert "<b>" not in page
         assert "<i>" not in page
         for table in (tmp_path / job).glob("*.csv"):
             assert set(pl.read_csv(table)["viewers"]) == {"mouse"}
         assert pl.read_csv(tmp_path / job / "quality.csv")["left_out"].count() == 1
     assert "Areas of interest" in page
+    shutil.rmtree(study / "recordings")
     shutil.copy(tmp_path / "fixations/fixations.csv", lab(study, ""))
     assert fv.Study.open(study).settings.viewers == "mouse"
 
@@ -179,6 +180,8 @@ def test_init_elsewhere_keeps_what_a_study_says_of_itself(tmp_path, has_recordin
         shutil.copytree(Path(__file__).parents[1] / "stored/v1/study", source)
         more = '[recordings]\nrename = { "box_upright_+30.png" = "BOX_upright_+30" }\n'
         more += '[recordings.columns]\nX = "left"\n'
+        rows = "".join(f"{10 * n},20,20\n" for n in range(50))
+        (source / "recordings/s02.csv").write_text(f"time_ms,left,y\n{rows}")
     else:
         spot_study(source, 2)
         more = '[exclude]\nsubjects = ["s1"]\n'

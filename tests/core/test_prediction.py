@@ -42,3 +42,11 @@ def test_a_malformed_history_is_explained(history):
 def test_values_must_be_usable(values):
     with pytest.raises(fv.FoveateError):
         fv.Prediction(values, PICTURE)
+
+
+def test_a_resized_logarithm_is_still_a_density():
+    density = np.random.default_rng(0).random((40, 60))
+    density /= density.sum()
+    prediction = fv.Prediction(np.log(density)[::2, ::2])
+    assert prediction.is_density
+    assert prediction.values == pytest.approx(density[::2, ::2], rel=1e-5)

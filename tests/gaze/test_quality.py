@@ -24,4 +24,4 @@ def test_loss_counts_nulls_and_absent_rows():
 def test_exclusion_gives_its_reasons():
     quality = Quality(0.4, 0.1, 0.1)
     assert Exclusion().reasons(quality) == []
-    assert Exclusion(0.25, 0.5, 1).reasons(quality) == ["data loss of 40% is above 25%"]
+    assert Exclusion(0.25, 0.5, 1).reasons(quality) == ["data loss of 40.0% is above 25.0%"]

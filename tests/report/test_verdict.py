@@ -94,6 +94,20 @@ def test_the_better_model_of_the_next_fixation_is_named(study):
     assert re.search(r"There b has an NSS.*At that task it is ahead of a", found)
 
 
+def test_noise_does_not_win_by_the_centre_bias_that_calibration_lends_it(tmp_path):
+    class Noise:
+        def predict(self, image):
+            return fv.Prediction(np.random.default_rng(image.pixels.argmax()).random((30, 40)))
+
+    table = pl.read_csv(spot_study(tmp_path, 8, 5) / "fixations.csv")
+    near_the_middle = table.with_columns(x=70 + pl.col("x") % 20, y=50 + pl.col("y") % 20)
+    near_the_middle.write_csv(tmp_path / "fixations.csv")
+    scores = fv.score(tmp_path, [Noise(), "centre"])
+    noise, centre, *_ = scores.summary["information_gain"]
+    assert noise > centre
+    assert re.match(r"centre predicts these viewers best.* in AUC", verdict(scores)[0])
+
+
 def test_a_lone_viewer_gets_intervals_for_that_viewer_only(study):
     found, method = said(cut(study, pl.col("subject") == "s0"), {"a": Disc()})
     assert "ahead of a centre bias alone by" in found
@@ -103,7 +117,7 @@ def test_a_lone_viewer_gets_intervals_for_that_viewer_only(study):
 
 def test_one_stimulus_gets_no_interval_and_claims_no_other_stimuli(study):
     found, method = said(study.subset(["p0.png"]), ["gbvs", "itti"])
-    assert "in NSS, with too few stimuli for an interval" in found and "centre bias" not in found
+    assert "in AUC, with too few stimuli for an interval" in found and "centre bias" not in found
     assert "a share of chance" in method
     for words in "other stimuli", "Intervals", "shuffled", "made densities":
         assert words not in method
@@ -122,7 +136,7 @@ def test_methods_describe_what_ran_and_not_what_it_was_called(study):
         "deep is graph-based visual saliency",
         "kubota is the user's own model Disc.",
         "k is the gaze-dependent model of Kubota et al. (2012), fitted on 400 stimuli of OSIE",
-        "40 further fixations went unscored: 40 because its index is below 1.",
+        "40 further fixations went unscored, each because its index is below 1 (40).",
         "the maps of deep, k, k (static) were made densities",
         "ScanMatch",
         "times a saccade-length prior",
@@ -246,3 +260,16 @@ def test_the_fit_report_says_which_way_the_held_out_score_went(study, blur, word
     whole, following, _ = _held_out_findings(scores).sentences
     assert f"fitting {words} the prediction of the whole viewing" in whole
     assert f"fitting {words} the prediction of the next fixation" in following
+
+
+def test_much_gaze_off_the_stimuli_is_in_the_verdict(tmp_path):
+    table = pl.read_csv(spot_study(tmp_path, 5, 4, 5) / "fixations.csv")
+    assert "off the stimuli" not in said(tmp_path, "centre")[0]
+    wide = pl.when(index=4).then(pl.col("x") * 0.1 - 17).otherwise("x")
+    table.with_columns(x=wide).write_csv(tmp_path / "fixations.csv")
+    assert "20% of the fixations lie off the stimuli" in said(tmp_path, "centre")[0]
+
+
+def test_a_difference_too_small_to_print_names_no_winner():
+    assert Margin("auc", 0.0002, 0.0001, 0.0003).side is None
+    assert Margin("auc", 0.002, 0.001, 0.003).side == "ahead"

@@ -8,6 +8,8 @@ import foveate as fv
 from foveate.cli import main
 from foveate.gaze.areas import Ellipse
 from foveate.samples import SAMPLES
+from foveate.study.recorded.source_digest import source_digest
+from foveate.study.settings import read_settings
 
 STORED = Path(__file__).with_name("v1")
 
@@ -49,3 +51,10 @@ def test_an_output_folders_manifest_still_says_which_files_are_foveates(tmp_path
     )
     assert main(["score", str(STORED / "study"), "--model", "centre", "--out", str(tmp_path)]) == 0
     assert (tmp_path / "summary.csv").read_text().startswith("model,")
+
+
+def test_a_stored_tables_digest_is_still_that_of_its_study():
+    settings = read_settings(STORED / "study/study.toml")
+    assert (
+        source_digest(STORED / "study", settings, ["a.png"], {"a.png": (0, 0, 4, 3)}) == "sd673957c"
+    )

@@ -135,8 +135,11 @@ def as_map(values: ArrayLike, is_density: bool = False) -> tuple[Floats, bool]:
         raise FoveateError("A prediction's values must be finite numbers.")
     if low >= 0:
         return found, is_density
-    if found.max() < 0 and math.isclose((density := np.exp(found)).sum(), 1, abs_tol=1e-3):
-        return density, True
+    if found.max() < 0:
+        total = (density := np.exp(found)).sum()
+        # Resizing a logarithm changes that total by the ratio of the areas.
+        if math.isclose(total, 1, abs_tol=1e-3) or (found.max() < -3 and 1e-4 < total < 1e4):
+            return density, True
     if is_density:
         raise FoveateError("A density cannot be negative. Leave out is_density=True.")
     return found - low, False

@@ -42,7 +42,7 @@ class Exclusion:
     def reasons(self, quality: Quality) -> list[str]:
         """Each limit that is broken, in words. What is unknown breaks none."""
         rules = [
-            ("data loss", "{:.0%}", quality.data_loss, self.max_data_loss),
+            ("data loss", "{:.1%}", quality.data_loss, self.max_data_loss),
             ("noise", "{:.2f}°", quality.precision_rms_deg, self.max_precision_rms_deg),
             ("calibration error", "{:.2f}°", quality.accuracy_deg, self.max_accuracy_deg),
         ]

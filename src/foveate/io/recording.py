@@ -38,10 +38,10 @@ def read_recording(
 ) -> Recording:
     """Read a tracker's export. The format is recognised from the content.
 
-    `columns` reads it as a plain table of samples instead. `screen_px` is for files that do not
-    state the screen's size, and turns fractions of it into pixels. `onset_message` and
-    `offset_message` are text in the messages that time the stimulus, where those are not the
-    customary ones. `window_units` are those of a PsychoPy log.
+    `columns` reads it as a plain table of samples instead, unless it names only the subject, trial
+    or stimulus. `screen_px` is for files that do not state the screen's size, and turns fractions
+    of it into pixels. `onset_message` and `offset_message` are text in the messages that time the
+    stimulus, where those are not the customary ones. `window_units` are those of a PsychoPy log.
     """
     if window_units not in (None, *get_args(psychopy.WindowUnits)):
         raise UsageError(f"window_units is pix, norm or height, not {window_units!r}.")
@@ -49,7 +49,7 @@ def read_recording(
         raise UsageError(f"screen_px is a width and a height above 0, not {screen_px}.")
     path = Path(path)
     blocks = Blocks(path)
-    parts = _read(path, blocks, columns)
+    parts = _read(path, blocks, columns or GazeColumns())
     if parts.frame == "window":
         psychopy.place_on_screen(parts, window_units, screen_px)
     if not blocks.is_whole:
@@ -60,13 +60,13 @@ def read_recording(
     return assemble(path, parts, screen_px, Cues(onset_message, offset_message))
 
 
-def _read(path: Path, blocks: Blocks, columns: GazeColumns | None) -> Parts:
+def _read(path: Path, blocks: Blocks, columns: GazeColumns) -> Parts:
     rest = iter(blocks)
     first = next(rest)
     content = chain([first], rest)
     if first.startswith(MAGIC):
         return read_edf(path, content)
-    if columns is None and b"\n" in first and is_asc(path, first[:_HEAD]):
+    if not columns.names_gaze and b"\n" in first and is_asc(path, first[:_HEAD]):
         return read_asc(path, content)
     if b"\0\0\0" in first[:1024] or first.startswith(b"\xff\xd8"):
         raise NotARecordingError(path, "it is not text or EDF. Export the gaze as CSV or TSV.")
@@ -76,14 +76,14 @@ def _read(path: Path, blocks: Blocks, columns: GazeColumns | None) -> Parts:
     return _read_text(path, text, columns)
 
 
-def _read_text(path: Path, text: str, columns: GazeColumns | None) -> Parts:
+def _read_text(path: Path, text: str, columns: GazeColumns) -> Parts:
     head = text[:_HEAD]
     if own.SIGN.match(head):
         return own.read_own(path, text)
-    if columns is not None:
+    if columns.names_gaze:
         form = columns.as_format()
         # Where no header fits, the table reader says which column is missing.
-        return _read_table(path, text, [form]) or read_tabular(path, text, form)
+        return _read_table(path, text, [form], columns) or read_tabular(path, text, form)
     if name := bids.NAME.fullmatch(path.name):
         return bids.read_bids(path, text, name)
     if is_asc(path, head.encode()):
@@ -98,17 +98,19 @@ def _read_text(path: Path, text: str, columns: GazeColumns | None) -> Parts:
     if jspsych.SIGN in (text if head.lstrip().startswith(("[{", "[\n", "[ ", "{")) else head):
         return jspsych.read_jspsych(path, text)
     known = [formats.PSYCHOPY] if psychopy.SIGN.search(head) else formats.FORMATS
-    if found := _read_table(path, text, [*known, GazeColumns().as_format()]):
+    if found := _read_table(path, text, [*known, GazeColumns().as_format()], columns):
         return found
     raise NotARecordingError(path, _UNKNOWN)
 
 
-def _read_table(path: Path, text: str, known: Iterable[Format]) -> Parts | None:
+def _read_table(
+    path: Path, text: str, known: Iterable[Format], columns: GazeColumns
+) -> Parts | None:
     for header in header_rows(text):
         if _may_be_header(header):
             for form in known:
                 if len(find_columns(header.cells, form.required)) == len(form.required):
-                    return read_tabular(path, text, form, header)
+                    return read_tabular(path, text, columns.added_to(form), header)
     return None
 
 

@@ -52,6 +52,8 @@ def find_columns(cells: Sequence[str], columns: Columns) -> dict[str, list[int]]
             if isinstance(header, str):
                 wanted = _letters(header)
                 found = [n for n, cell in enumerate(letters) if cell == wanted]
+                # Experiment Builder puts Trial_Index_ beside TRIAL_INDEX.
+                found = [n for n in found if folded[n] == header.lower()] or found
             else:
                 found = [n for n, cell in enumerate(folded) if header.fullmatch(cell)]
             if found:

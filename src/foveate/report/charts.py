@@ -118,9 +118,11 @@ def level_ticks(axes: Axes, levels: Sequence[object]) -> None:
     axes.set_xticks(range(len(labels)), labels, **tilt)
 
 
-def legend(figure: Figure, axes: Axes, names: Sequence[str]) -> None:
-    """One legend beside all panels. `names` are the labels of the panel's first lines."""
-    figure.legend(axes.lines[: len(names)], list(map(short, names)), loc="outside right upper")
+def legend(figure: Figure, names: Sequence[str]) -> None:
+    """One legend beside all panels, for the lines that have these labels."""
+    lines = {line.get_label(): line for axes in figure.axes for line in axes.lines}
+    drawn = [name for name in names if name in lines]
+    figure.legend([lines[n] for n in drawn], list(map(short, drawn)), loc="outside right upper")
 
 
 def short(label: str) -> str:

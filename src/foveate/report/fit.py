@@ -70,7 +70,7 @@ def examine(
 
 
 def _held_out_findings(scores: Scores) -> Findings:
-    metric = ranking_metric(scores)
+    metric = ranking_metric(scores, [AFTER, BEFORE])
     stimuli = count(len(scores.study.names), "held-out stimulus", "held-out stimuli")
     sentences = []
     for what, name in ("the whole viewing", static_name), ("the next fixation", str):

@@ -19,7 +19,7 @@ def figure_3(means: pl.DataFrame) -> charts.Chart:
         axes = figure.subplots()
         charts.curves(axes, means, "k", "nss", charts.styles(CONTENDERS, ["distance only"]))
         axes.set(xlabel="K: the first saccades used for training and testing", ylabel="NSS")
-        charts.legend(figure, axes, CONTENDERS)
+        charts.legend(figure, CONTENDERS)
 
     caption = "Kubota's Figure 3. Bands are one standard deviation over the halves."
     return charts.chart("figure-3", caption, (8, 4), draw)

@@ -116,7 +116,7 @@ def methods(scores: MeshScores) -> str:
     sentences = [
         f"We scored {', '.join(models)} with foveate {__version__} on "
         f"{count(meshes, 'mesh', 'meshes')} with gaze per vertex, {trial.meshes.up.upper()} up.",
-        *(f"{name} is {model.description}." for name, model in models.items()),
+        *(f"{name} is {model.description.rstrip('.')}." for name, model in models.items()),
         f"{'Every model' if trial.views else 'Any model of pictures'} was shown {shown}, and its "
         "maps were lifted onto the surface"
         + (", with four constants that were fitted on the meshes of SAL3D." if tour else "."),
@@ -157,11 +157,11 @@ def _chart(scores: MeshScores) -> charts.Chart:
         for model in models:
             found = dict(scores.stimuli.filter(model=model).select("stimulus", "cc").rows())
             values = np.array([found.get(name) for name in names], float)
-            axes.plot(values, "o", color=style[model]["color"])
+            axes.plot(values, "o", color=style[model]["color"], label=model)
         axes.axhline(0, color="#999999", linewidth=1)
         axes.set(ylabel="Correlation with gaze", ylim=(None, 1))
         charts.level_ticks(axes, names)
-        charts.legend(figure, axes, models)
+        charts.legend(figure, models)
 
     return charts.chart("scores", "For each mesh. Chance is 0.", (11, 4.2), draw)
 

@@ -85,11 +85,11 @@ def _figure_8(experiment: MeshExperiment) -> charts.Chart:
             for mesh in meshes:
                 one = experiment.by_view.filter(model=model, mesh=mesh)
                 places = [views.index(view) for view in one["view"]]
-                axes.plot(places, one["mean"], marker="o", markersize=4, **style[mesh])
+                axes.plot(places, one["mean"], marker="o", markersize=4, label=mesh, **style[mesh])
             axes.axhline(1, color="#222222", linestyle=":")
             axes.set(title=charts.short(model), ylabel="Normalised chance-adjusted", ylim=(0, None))
             charts.level_ticks(axes, views)
-        charts.legend(figure, panels[0], meshes)
+        charts.legend(figure, meshes)
 
     caption = "Their Figure 8: the mean over viewers for each view of each mesh. Chance is 1."
     return charts.chart("kim-figure-8", caption, (11, 3.8 * ((len(models) + 1) // 2)), draw)

@@ -9,6 +9,7 @@ from foveate.report.ranking import overlap_remarks, overlap_warnings
 from foveate.report.wording import size
 from foveate.study.scoring.names import CENTRE, VIEWERS, VIEWERS_NEXT
 from foveate.study.scoring.scores import Scores
+from foveate.study.study import Study
 
 
 def methods(scores: Scores) -> str:
@@ -17,10 +18,10 @@ def methods(scores: Scores) -> str:
     scored = study.targets.filter(pl.col("stimulus").is_in(stimuli.implode()))
     sentences = [
         f"We scored {', '.join(models)} with foveate {__version__} on {size(study, scored)}.",
-        *(f"{name} is {scores.models[name].description}." for name in models),
+        *(f"{name} is {scores.models[name].description.rstrip('.')}." for name in models),
         *overlap_warnings(scores.overlap),
         *overlap_remarks(scores.overlap),
-        recorded.methods(study.recorded) if study.recorded else None,
+        recorded.methods(study.recorded) if study.recorded else _table(study),
         *_data(scores),
         *_metrics(scores),
         *_references(scores),
@@ -29,16 +30,26 @@ def methods(scores: Scores) -> str:
     return " ".join(filter(None, sentences))
 
 
+def _table(study: Study) -> str | None:
+    if "coordinates" not in study.fixations:
+        return None
+    return (
+        "The fixations came from a table that `foveate fixations` wrote; its page says how they "
+        "were found, and what was left out."
+    )
+
+
 def _data(scores: Scores) -> list[str | None]:
     study, stated = scores.study, scores.study.settings.stimuli
     dropped = scores.dropped.group_by("reason", maintain_order=True).agg(pl.sum("fixations"))
-    reasons = "; ".join(f"{number:,} because {reason}" for reason, number in dropped.rows())
+    reasons = " or ".join(f"{reason} ({number:,})" for reason, number in dropped.rows())
     informed = [name for name in scores.models if scores.uses_gaze(name)]
     start = f"({stated.start[0]:g}, {stated.start[1]:g})" if stated.start else "the centre"
     return [
         f"Visual angles were taken from {study.settings.display}"
         + (f", with stimuli {study.placement}." if isinstance(study.placement, str) else "."),
-        f"{count(int(dropped['fixations'].sum()), 'further fixation')} went unscored: {reasons}."
+        f"{count(int(dropped['fixations'].sum()), 'further fixation')} went unscored, each "
+        f"because {reasons}."
         if reasons
         else None,
         f"For {', '.join(informed)}, each fixation was also predicted from the real earlier ones, "

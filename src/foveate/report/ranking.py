@@ -10,7 +10,7 @@ from foveate.core.words import listed
 from foveate.report.wording import number, span
 from foveate.study.scoring.training_overlap import TrainingOverlap
 
-_UNITS = {"nss": "in NSS", "cc": "in correlation", "information_gain": "bits per fixation"}
+_UNITS = {"auc": "in AUC", "cc": "in correlation", "information_gain": "bits per fixation"}
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,20 @@ class Margin:
 
     @property
     def side(self) -> Literal["ahead", "behind"] | None:
-        """None unless the interval leaves out 0."""
+        """None unless the interval leaves out 0, and the difference is large enough to print."""
         if self.low is None or self.high is None:
+            return None
+        if number(self.difference, self.metric) == number(0, self.metric):
             return None
         return "ahead" if self.low > 0 else "behind" if self.high < 0 else None
 
     def __str__(self) -> str:
         if self.difference is None:
             return "an amount that is not estimable"
-        amount = f"{number(self.difference)} {_UNITS[self.metric]}"
+        amount = f"{number(self.difference, self.metric)} {_UNITS[self.metric]}"
         if self.low is None:
             return f"{amount}, with too few stimuli for an interval"
-        return f"{amount} (95% interval {span(self.low, self.high)})"
+        return f"{amount} (95% interval {span(self.low, self.high, self.metric)})"
 
 
 def ranked(differences: pl.DataFrame, models: Sequence[str], metric: str) -> list[str]:

@@ -119,6 +119,7 @@ def methods(recorded: "Recorded") -> str:
         chosen.shown and "Each trial's stimulus was taken from a list in the study's settings.",
         placed and f"The recordings gave the stimulus's place in {count(placed, 'trial')}.",
         *_timing(recorded),
+        rules.subjects and f"We excluded {count(len(set(rules.subjects)), 'viewer')} by name.",
         limits and f"Trials were excluded for {' or '.join(limits)}.",
         rules.max_excluded_trials < 1
         and f"Viewers who lost more than {rules.max_excluded_trials:.0%} of trials were excluded.",
@@ -132,7 +133,7 @@ def _timing(recorded: "Recorded") -> list[str]:
     kept = [trial for trial in recorded.each_trial if not trial.left_out]
     untimed = (
         "taken for the one on the start cross, and not scored"
-        if recorded.settings.checks.start_cross
+        if recorded.settings.checks.start_cross is not False
         else "scored"
     )
     trials = {

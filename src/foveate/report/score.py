@@ -156,7 +156,7 @@ def _differences(scores: Scores) -> tuple[list[str], list[list[Cell]]]:
 
 
 def _contrasts(scores: Scores, contrasts: pl.DataFrame) -> tuple[list[str], list[list[Cell]]]:
-    measures = list(dict.fromkeys(["nss", ranking_metric(scores)]))
+    measures = ["nss", ranking_metric(scores, list(scores.models))]
     shown = contrasts.filter(pl.col("metric").is_in(measures), pl.col("model") != CENTRE)
     pairs = shown.group_by("condition", "level", "other", "model", maintain_order=True)
     rows = [

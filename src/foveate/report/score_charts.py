@@ -40,7 +40,8 @@ def overview_chart(scores: Scores) -> charts.Chart:
 def breakdown_charts(
     scores: Scores, by: Mapping[str, pl.DataFrame], conditions: Mapping[str, pl.DataFrame]
 ) -> list[charts.Chart]:
-    style, measure = charts.styles(scores.names, REFERENCES), ranking_metric(scores)
+    style = charts.styles(scores.names, REFERENCES)
+    measure = ranking_metric(scores, list(scores.models))
 
     def over_time(figure: Figure) -> None:
         labels = {
@@ -56,7 +57,7 @@ def breakdown_charts(
             charts.curves(axes, by[column].filter(enough), column, measure, style)
             axes.set_xlabel(labels[column])
         panels[0].set_ylabel(TITLES[measure])
-        charts.legend(figure, panels[0], scores.names)
+        charts.legend(figure, scores.names)
 
     def by_levels(
         name: str, caption: str, tables: Mapping[str, pl.DataFrame]
@@ -72,7 +73,7 @@ def breakdown_charts(
             for axes, (label, table) in zip(panels, drawn, strict=True):
                 charts.dots(axes, table, table.columns[1], measure, style)
                 axes.set(xlabel=charts.short(label), ylabel=TITLES[measure])
-            charts.legend(figure, panels[0], scores.names)
+            charts.legend(figure, scores.names)
 
         return [charts.chart(name, caption, (11, 3.2 * len(drawn)), draw)] if drawn else []
 

@@ -6,14 +6,21 @@ import polars as pl
 
 from foveate.report.ranking import Margin, closest_rival, overlap_remarks, overlap_warnings, ranked
 from foveate.report.wording import number, span
+from foveate.study.placement import OFF_STIMULUS
 from foveate.study.scoring.names import CENTRE, static_name
 from foveate.study.scoring.scores import Scores
 
+_USUAL_SHARE_OFF = 0.1
 
-def ranking_metric(scores: Scores) -> str:
-    """Information gain, unless some model lacks it."""
-    gains = scores.summary.filter(pl.col("model").is_in(list(scores.models)))["information_gain"]
-    return "nss" if gains.has_nulls() else "information_gain"
+
+def ranking_metric(scores: Scores, models: Sequence[str]) -> str:
+    """Information gain, or AUC where that would not treat these models alike.
+
+    Calibration lends a map the study's own centre bias, with which noise can beat a density.
+    """
+    gains = scores.summary.filter(pl.col("model").is_in(list(models)))["information_gain"]
+    is_mixed = len({name in scores.calibrated for name in models}) > 1
+    return "auc" if gains.has_nulls() or is_mixed else "information_gain"
 
 
 def verdict(scores: Scores) -> list[str]:
@@ -26,7 +33,7 @@ def verdict(scores: Scores) -> list[str]:
         scores, [row for row, name in maps.items() if name in fair] or [next(iter(maps))]
     )
     if rest:
-        rival, margin = closest_rival(scores.differences, best, rest, ranking_metric(scores))
+        rival, margin = _rival(scores, best, rest)
         sentences.append(
             f"{maps[best]} predicts these {scores.study.label.noun}s best. Its map of the whole "
             f"viewing is ahead of that of {maps[rival]} by {margin}."
@@ -46,11 +53,21 @@ def verdict(scores: Scores) -> list[str]:
         sentences.append(
             "With so few viewers, the intervals hold for these viewers and not for others."
         )
+    off = int(scores.dropped.filter(reason=OFF_STIMULUS)["fixations"].sum())
+    if (share := off / (off + len(scores.study.targets))) > _USUAL_SHARE_OFF:
+        sentences.append(
+            f"{share:.0%} of the fixations lie off the stimuli, and are not scored. If people did "
+            "not look there, correct the placement in study.toml."
+        )
     return sentences + overlap_remarks(scores.overlap)
 
 
 def _ranked(scores: Scores, models: Sequence[str]) -> list[str]:
-    return ranked(scores.differences, models, ranking_metric(scores))
+    return ranked(scores.differences, models, ranking_metric(scores, models))
+
+
+def _rival(scores: Scores, best: str, rest: Sequence[str]) -> tuple[str, Margin]:
+    return closest_rival(scores.differences, best, rest, ranking_metric(scores, [best, *rest]))
 
 
 def _nss(scores: Scores, model: str) -> str:
@@ -91,7 +108,7 @@ def _next_fixation(scores: Scores, informed: Sequence[str]) -> list[str]:
         f"scores. There {best} has {_nss(scores, best)}."
     ]
     if rest:
-        rival, margin = closest_rival(scores.differences, best, rest, ranking_metric(scores))
+        rival, margin = _rival(scores, best, rest)
         relation = "ahead of" if margin.side == "ahead" else "not shown to differ from"
         sentences.append(f"At that task it is {relation} {rival}: the difference is {margin}.")
     return sentences

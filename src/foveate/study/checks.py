@@ -17,15 +17,16 @@ from foveate.core.errors import InputError
 from foveate.core.grid import resample
 from foveate.core.sampling import evenly
 from foveate.io.image import read_image
-from foveate.study.fixation_table import SCANPATH
+from foveate.study.fixation_table import SHORTEST_LATENCY_MS
 from foveate.study.placement import NO_POSITION, OFF_STIMULUS, ON_CROSS
 from foveate.study.settings import Settings
 from foveate.study.stimuli import Shown
+from foveate.study.tables import SCANPATH
 
 _FRACTIONS_REACH_PX = 1.5
 _CROSS_RADIUS_DEG = 1.5
-# No eye reaches a new place sooner after a picture appears.
-_SHORTEST_LATENCY_MS = 80
+# A first fixation that typically starts later than this is not timed from the onset.
+_LONGEST_LATENCY_MS = 500
 _ENOUGH = 20
 """Fewer fixations or viewings than this may look like anything."""
 _IS_TARGET = pl.col("dropped").is_null()
@@ -53,8 +54,10 @@ def checked(
     rows = fixations.select(*SCANPATH, "index", "x", "y", "start_ms", "dropped").join(
         geometry, "stimulus", "left", maintain_order="left"
     )
-    if settings.checks.start_cross and _starts_on_cross(rows):
-        marked = pl.col("dropped").fill_null(pl.when(index=0).then(pl.lit(ON_CROSS)))
+    stated = settings.checks.start_cross
+    if _starts_on_cross(rows) if stated is None else stated:
+        is_first = (pl.col("index") == 0) & (pl.col("index").min().over(SCANPATH) == 0)
+        marked = pl.col("dropped").fill_null(pl.when(is_first).then(pl.lit(ON_CROSS)))
         fixations, rows = fixations.with_columns(marked), rows.with_columns(marked)
     seen = rows.filter(_IS_TARGET | (pl.col("dropped") == OFF_STIMULUS))
     fault = (
@@ -78,10 +81,10 @@ def _starts_on_cross(rows: pl.DataFrame) -> bool:
     first, second = (rows.filter(index=n)["is_near"].to_numpy() for n in (0, 1))
     latency_ms = rows.filter(index=0)["start_ms"].median()
     if min(len(first), len(second)) < _ENOUGH / 2 or (
-        isinstance(latency_ms, float) and latency_ms >= _SHORTEST_LATENCY_MS
+        isinstance(latency_ms, float) and SHORTEST_LATENCY_MS <= latency_ms <= _LONGEST_LATENCY_MS
     ):
         return False
-    return bool(first.mean() >= 0.75 and second.mean() < first.mean() / 2)
+    return bool(first.mean() >= 0.5 and first.mean() - second.mean() >= 0.4)
 
 
 def _mostly_off(rows: pl.DataFrame, advice: str) -> str | None:

@@ -10,10 +10,8 @@ from foveate.core.viewers import LABELS
 from foveate.io.names import Names
 from foveate.io.table import Table
 from foveate.study.settings import FixationSettings, Settings
-from foveate.study.tables import STIMULUS_HEADERS, condition_names, read_study_table
-
-SCANPATH = ["stimulus", "subject", "trial"]
-"""The columns that tell one viewing from another."""
+from foveate.study.table_checks import require_viewing_times, require_whole_viewings
+from foveate.study.tables import SCANPATH, STIMULUS_HEADERS, conditions_in, read_study_table
 
 _DURATION = pl.col("duration_ms").fill_null(float("nan"))
 VIEWING_TIME_MS = pl.col("start_ms").fill_null(
@@ -41,7 +39,8 @@ _OPTIONAL = {
 # No fixation is shorter than this many ms, nor is a typical one longer in seconds.
 _SHORTEST_MS = 10
 _LONGEST_MS = 20_000
-LATEST_FIRST_START_MS = 10_000
+SHORTEST_LATENCY_MS = 80
+"""No eye reaches a new place sooner after a picture appears."""
 
 
 def read_fixations(path: Path, settings: Settings, names: Names) -> pl.DataFrame:
@@ -62,11 +61,10 @@ def read_fixations(path: Path, settings: Settings, names: Names) -> pl.DataFrame
         raise InputError(path, "it has a header and no fixations.")
     for name in "stimulus", "subject":
         table.refuse(name, table.text(name).is_null(), "is empty. Fill it in, or delete the row.")
-    _require_one_spelling(table)
     typed = table.text("stimulus")
     found = names.match(typed.unique(maintain_order=True), path)
     frame = pl.DataFrame(
-        {name: table.text(header) for name, header in condition_names(table).items()}
+        conditions_in(table)
         | {
             "stimulus": typed.replace_strict({name: file or name for name, file in found.items()}),
             "subject": table.text("subject"),
@@ -77,10 +75,11 @@ def read_fixations(path: Path, settings: Settings, names: Names) -> pl.DataFrame
         trial=table.text("trial").fill_null("") if table.has("trial") else pl.lit(""),
         **_times(table, settings),
     )
+    require_whole_viewings(table, frame)
     frame = frame.with_columns(index=_index(table, frame))
     ours = [*SCANPATH, "index", "x", "y", "duration_ms", "start_ms"]
     frame = frame.sort(*SCANPATH, "index").select(*ours, pl.exclude(ours))
-    _require_viewing_times(frame, path)
+    require_viewing_times(frame, path)
     return frame
 
 
@@ -101,41 +100,6 @@ def with_stated_labels(path: Path, fixations: pl.DataFrame, settings: Settings) 
         written = FixationSettings.model_validate({"file": path.name} | _FRAMES[frame])
         settings = settings.model_copy(update={"fixations": written})
     return settings
-
-
-def _require_one_spelling(table: Table) -> None:
-    subject = table.text("subject")
-    spellings = subject.unique(maintain_order=True)
-    if len(later := spellings.filter(~spellings.str.to_lowercase().is_first_distinct())):
-        table.refuse(
-            "subject",
-            subject == later[0],
-            "differs from another viewer's id only in case. Spell one viewer one way, and give "
-            "two viewers different ids.",
-        )
-
-
-def _require_viewing_times(fixations: pl.DataFrame, path: Path) -> None:
-    start, duration = pl.col("start_ms"), pl.col("duration_ms")
-    firsts = fixations.group_by(SCANPATH).agg(start.min())["start_ms"]
-    if isinstance(usual := firsts.median(), float) and usual > LATEST_FIRST_START_MS:
-        raise InputError(
-            path,
-            f"a typical viewing's first fixation starts at {usual:,.0f} ms, so start times do not "
-            "count from each stimulus's onset. Subtract the onsets, or rename that column and "
-            "remove start_ms from [columns] in study.toml.",
-        )
-    gap = (start.shift(-1) - start).over(SCANPATH)
-    too_soon, steps = fixations.select(
-        (gap < duration / 2).sum(), (gap + duration).count().alias("steps")
-    ).row(0)
-    if too_soon >= 10 and too_soon > steps / 5:
-        raise InputError(
-            path,
-            f"{too_soon:,} fixations overlap the same viewer's next one in time. If stimuli were "
-            "shown twice, add a trial column. If both eyes have rows, keep one eye's. Start times "
-            "and durations need the same unit.",
-        )
 
 
 def _times(table: Table, settings: Settings) -> dict[str, pl.Series | pl.Expr]:

@@ -197,7 +197,8 @@ class CheckSettings(Section):
 
     off_centre: bool = True
     repeated_position: bool = True
-    start_cross: bool = True
+    start_cross: bool | None = None
+    """Whether each viewing's first fixation is the one on the cross; by default the gaze tells."""
 
 
 class Settings(Section):

@@ -14,7 +14,7 @@ from foveate.io.image import IMAGE_SUFFIXES
 from foveate.io.names import Names
 from foveate.io.table import DecimalMark, Table
 from foveate.study.settings import Settings
-from foveate.study.tables import STIMULUS_HEADERS, condition_names, read_study_table
+from foveate.study.tables import STIMULUS_HEADERS, conditions_in, read_study_table
 
 CONDITIONS_FILE = "stimuli.csv"
 BOX_COLUMNS = ("left_px", "top_px", "width_px", "height_px")
@@ -116,8 +116,7 @@ def read_conditions(
     table.refuse("stimulus", typed.is_null(), "is empty. Fill it in, or delete the row.")
     stimulus = typed.replace_strict(names.require(typed, path), return_dtype=pl.String)
     table.refuse("stimulus", stimulus.is_duplicated(), "has two rows. Keep one.")
-    conditions = {name: table.text(header) for name, header in condition_names(table).items()}
-    return pl.DataFrame({**conditions, "stimulus": stimulus}), _boxes(table, stimulus)
+    return pl.DataFrame({**conditions_in(table), "stimulus": stimulus}), _boxes(table, stimulus)
 
 
 def _boxes(table: Table, stimuli: pl.Series) -> dict[str, Box]:

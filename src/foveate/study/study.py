@@ -27,11 +27,14 @@ from foveate.metrics.distribution import fixation_density
 from foveate.study.areas import FILE as AREAS_FILE
 from foveate.study.areas import Areas, read_areas, require_on_stimuli
 from foveate.study.checks import checked
-from foveate.study.fixation_table import SCANPATH, read_fixations, with_stated_labels
+from foveate.study.fixation_table import read_fixations, with_stated_labels
 from foveate.study.meshes.views import CAMERAS, SavedViews
 from foveate.study.placement import NOT_HISTORY, place_fixations
+from foveate.study.recorded.source_digest import COLUMN as DIGEST
+from foveate.study.recorded.source_digest import require_current, source_digest
 from foveate.study.settings import FixationSettings, Settings, read_settings
 from foveate.study.stimuli import CONDITIONS_FILE, Shown, read_conditions, stimulus_files
+from foveate.study.tables import SCANPATH
 from foveate.study.unused_settings import require_fit_for_recordings, require_fit_for_table
 
 if TYPE_CHECKING:
@@ -96,10 +99,16 @@ class Study:
         else:
             source, recorded = folder / settings.fixations.file, None
             fixations = read_fixations(source, settings, Names(files))
-            require_fit_for_table(settings, fixations, source, toml)
             # A picture that is missing is reported once, and its rows elsewhere are no typos.
             known = list({*files, *fixations["stimulus"].unique()})
             conditions, boxes = read_conditions(listing, Names(known), settings.decimal_mark)
+            digest = None
+            if DIGEST in fixations:
+                digest = source_digest(folder, settings, files, boxes)
+                require_current(fixations, digest, source)
+                fixations = fixations.drop(DIGEST)
+            if not digest:
+                require_fit_for_table(settings, fixations, source, toml)
             typed, settings = settings, with_stated_labels(source, fixations, settings)
             is_excluded = pl.col("subject").is_in(settings.exclude.subjects)
             fixations = fixations.with_columns(is_excluded=is_excluded)

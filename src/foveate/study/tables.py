@@ -3,9 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from foveate.io.table import DecimalMark, Table, read_table
 from foveate.io.table_header import Columns
 
+SCANPATH = ["stimulus", "subject", "trial"]
+"""The columns that tell one viewing from another."""
+MAX_CONDITION_LEVELS = 100
 STIMULUS_HEADERS = ("stimulus", "image", "picture", "stim", "file", "filename", "media")
 # Names of foveate's own columns, beside which conditions are held and reported.
 _RESERVED = (
@@ -34,3 +39,19 @@ def condition_names(table: Table) -> dict[str, str]:
             name += "_condition"
         names[name] = header
     return names
+
+
+def conditions_in(table: Table) -> dict[str, pl.Series]:
+    return {name: _spelt_alike(table.text(n)) for name, n in condition_names(table).items()}
+
+
+def _spelt_alike(cells: pl.Series) -> pl.Series:
+    """`Old` is `old`, unless every level comes in both cases, as in a study of letters."""
+    if cells.n_unique() > MAX_CONDITION_LEVELS:
+        return cells
+    spellings: dict[str, list[str]] = {}
+    for level in cells.drop_nulls().unique(maintain_order=True):
+        spellings.setdefault(level.casefold(), []).append(level)
+    if all(len(each) > 1 for each in spellings.values()):
+        return cells
+    return cells.replace({level: each[0] for each in spellings.values() for level in each})

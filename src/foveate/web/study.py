@@ -20,10 +20,10 @@ from foveate.study.areas import (
     require_on_stimuli,
     save_areas,
 )
-from foveate.study.fixation_table import SCANPATH
 from foveate.study.scoring.area_scores import measure_areas, summarise_areas
 from foveate.study.stimuli import stimulus_files
 from foveate.study.study import Study
+from foveate.study.tables import SCANPATH
 from foveate.web.replay import Replay, replay
 
 Measures = dict[str, dict[str, float | None]]

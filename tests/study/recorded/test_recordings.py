@@ -161,7 +161,7 @@ def test_exclusions_are_applied_and_reported(tmp_path):
     assert [path.subject for path in study.scanpaths("a.png")] == ["s0"]
     assert study.fixations.filter(subject="s1")["dropped"].unique().to_list() == [EXCLUDED]
     said = " ".join(left_out(study.recorded) + notices(study.recorded))
-    for words in "data loss of 50%", "2 of this viewer's 3", "excludes this", "practice":
+    for words in "data loss of 50.0%", "2 of this viewer's 3", "excludes this", "practice":
         assert words in said
     assert "data loss above 25%" in methods(study.recorded)
 

@@ -115,3 +115,11 @@ def test_any_column_name_can_be_a_condition(tmp_path, table):
     assert found["condition"].n_unique() == len(names)
     assert found["fixations"].to_list() == [27, 18] * len(names)
     assert found["nss"].round(6).n_unique() == 2
+
+
+def test_a_label_of_the_stimuli_with_a_second_wording_makes_no_groups(tmp_path):
+    is_odd = (pl.col("stimulus") == "p0.png") & (pl.col("subject") == "s0")
+    study = edited(spot_study(tmp_path), cue=pl.when(is_odd).then(0).otherwise("stimulus"))
+    scores = fv.score(study, "centre")
+    assert not scores.has_own_references("cue")
+    assert not scores.by("cue")["information_gain"].has_nulls()

@@ -6,7 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from foveate.io.table_header import Columns
-from foveate.io.trackers import gazepoint, psychopy, pupil_labs, smi
+from foveate.io.trackers import data_viewer, gazepoint, psychopy, pupil_labs, smi
+from foveate.io.trackers.plain import USUAL
 from foveate.io.trackers.tabular import Format
 
 
@@ -320,8 +321,8 @@ _ON_SURFACES = [
 ]
 
 _DATA_VIEWER: Columns = {
-    "subject": ["RECORDING_SESSION_LABEL", "DATA_FILE"],
-    "label": ["TRIAL_INDEX", "TRIAL_LABEL"],
+    "subject": ["RECORDING_SESSION_LABEL", "DATA_FILE", *USUAL["subject"]],
+    "label": ["TRIAL_INDEX", "TRIAL_LABEL", *USUAL["trial"]],
 }
 DATA_VIEWER_FIXATIONS = Format(
     "EyeLink Data Viewer fixations",
@@ -329,10 +330,12 @@ DATA_VIEWER_FIXATIONS = Format(
     optional={
         **_DATA_VIEWER,
         "eye": ["EYE_USED"],
+        "order": ["CURRENT_FIX_INDEX"],
         **{role: [f"CURRENT_FIX_{role}"] for role in ("start", "end", "duration")},
     },
     clock_restarts=True,
     keeps_variables=True,
+    finish=data_viewer.finish,
 )
 DATA_VIEWER_SAMPLES = Format(
     "EyeLink Data Viewer samples",

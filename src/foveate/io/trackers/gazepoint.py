@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from foveate.core.errors import InputError
 from foveate.io.table import Table
 from foveate.io.trackers.parts import Parts, period_ms
 
@@ -35,6 +36,12 @@ def finish(parts: Parts, rows: Table, text: str) -> None:
     # The fixations export has the same header, but only the last sample of each fixation.
     is_sparse = len(parts.fixations) == len(rows) and period_ms(parts.samples["time_ms"]) > 50
     if is_sparse or not any(map(rows.has, ("x", "left_x", "right_x"))):
+        if not rows.has("fixation"):
+            raise InputError(
+                rows.path,
+                "this Gazepoint file has neither BPOGX nor FPOGID. Export it again with those, or "
+                "name its time, x and y columns.",
+            )
         parts.samples = parts.blinks = pl.DataFrame()
         first_ms = parts.fixations.group_by("trial").agg(first_ms=pl.min("start_ms"))
         parts.trials = parts.trials.join(first_ms, "trial", "left", maintain_order="left")
@@ -42,3 +49,4 @@ def finish(parts: Parts, rows: Table, text: str) -> None:
         if parts.showings.height:
             # Each medium's clock starts when it appears.
             parts.showings = parts.showings.with_columns(onset_ms=0.0)
+            parts.trials = parts.trials.with_columns(pl.col("start_ms").clip(upper_bound=0))

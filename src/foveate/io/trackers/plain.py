@@ -1,6 +1,6 @@
 """Any table of time, x and y."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import polars as pl
@@ -12,14 +12,14 @@ from foveate.io.trackers.parts import MS_PER_UNIT, Parts
 from foveate.io.trackers.tabular import Format
 
 _FRAMES = ("screen_px", "screen_fraction", "stimulus_px", "stimulus_fraction")
-_USUAL = {
+USUAL = {
     "time": [
         f"{name} {unit}" for unit in (*MS_PER_UNIT, "") for name in ("time", "timestamp", "t")
     ],
     **{axis: [axis, f"{axis} px", f"gaze {axis}", f"gaze {axis} px"] for axis in "xy"},
     "trial": ["trial", "trial id", "trial index"],
     "stimulus": ["stimulus", "image"],
-    "subject": ["subject", "participant", "subject id", "participant id"],
+    "subject": ["subject", "participant", "subject id", "participant id", "subject number"],
     "valid": ["valid"],
 }
 
@@ -47,9 +47,20 @@ class GazeColumns:
         if self.frame not in (None, *_FRAMES):
             raise UsageError(f"frame is one of {', '.join(_FRAMES)}, not {self.frame!r}.")
 
+    @property
+    def names_gaze(self) -> bool:
+        """Otherwise it says only whose trial a row belongs to, which serves any tracker's table."""
+        return replace(self, trial=None, stimulus=None, subject=None) != GazeColumns()
+
+    def added_to(self, form: Format) -> Format:
+        given = {"label": self.trial, "stimulus": self.stimulus, "subject": self.subject}
+        named = {role: [header] for role, header in given.items() if header}
+        optional = {role: headers for role, headers in form.optional.items() if role not in named}
+        return replace(form, required={**form.required, **named}, optional=optional)
+
     def as_format(self) -> Format:
         required, optional = {}, {}
-        for name, usual in _USUAL.items():
+        for name, usual in USUAL.items():
             role, given = "label" if name == "trial" else name, getattr(self, name)
             if given or name in ("time", "x", "y"):
                 required[role] = [given] if given else usual

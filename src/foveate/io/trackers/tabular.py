@@ -33,8 +33,8 @@ class Format:
     """A tracker's table, as the roles that its columns play.
 
     Of samples: time, x, y, pupil, and fixation (an id); all but time may start left_ or right_.
-    Of fixations: start, end, duration, fixation_x, fixation_y, eye. A table with no time has a row
-    per fixation. Of trials: subject, recording, label, stimulus (else stimulus_label), box_x,
+    Of fixations: start, end, duration, fixation_x, fixation_y, eye, order. A table with no time has
+    a row per fixation. Of trials: subject, recording, label, stimulus (else stimulus_label), box_x,
     box_y, box_width, box_height, screen_width, screen_height, resolution. Of events: message and
     message_value.
 

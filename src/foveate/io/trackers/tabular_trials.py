@@ -25,6 +25,8 @@ def with_trial_numbers(data: pl.DataFrame, clock_restarts: bool) -> pl.DataFrame
     clock = next((name for name in ("time", "start", "end") if name in data), None)
     if clock_restarts and clock:
         breaks.append(pl.col(clock).forward_fill().diff() < 0)
+    if "order" in data:
+        breaks.append(pl.col("order").cast(pl.Float64, strict=False).diff() < 0)
     return data.with_columns(session=count(breaks), trial=count(breaks + changes("stimulus")))
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from foveate.metrics.anova import paired_t_test, repeated_measures_anova, two_way_anova
-from foveate.study.fixation_table import SCANPATH
 from foveate.study.scoring.names import REFERENCES
 from foveate.study.scoring.scores import Scores
+from foveate.study.tables import SCANPATH
 
 MEASURE = "normalised_chance_adjusted"
 _CONDITIONS = ("mesh", "turn_deg", "orientation")

@@ -1,5 +1,6 @@
 """Fixations and data quality from a study, a folder of recordings or one file."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from foveate.core.errors import InputError
 from foveate.io.names import Names
 from foveate.study.recorded.recorded import Recorded
 from foveate.study.recorded.recordings import find_recordings, read_recordings
+from foveate.study.recorded.source_digest import source_digest
 from foveate.study.recorded.unused_settings import require_settings_used
 from foveate.study.settings import DisplaySettings, Method, Settings, read_settings
 from foveate.study.stimuli import CONDITIONS_FILE, read_conditions, stimulus_files
@@ -31,8 +33,8 @@ def find_fixations(
     path = path.parent if path.name == "study.toml" else path
     if not path.exists():
         raise InputError(path, "there is no such file or folder.")
-    settings = read_settings(path / "study.toml") if path.is_dir() else Settings()
-    settings = _with_options(settings, method, px_per_deg, display)
+    typed = read_settings(path / "study.toml") if path.is_dir() else Settings()
+    settings = _with_options(typed, method, px_per_deg, display)
     root, paths, pictures, boxes = path.parent, [path], None, dict[str, Box]()
     if path.is_dir():
         chosen = settings.recordings
@@ -56,7 +58,9 @@ def find_fixations(
     # Where rules exclude every trial, the quality table is what shows why.
     if not len(recorded.fixations):
         recorded.require_fixations(path)
-    return recorded
+    return replace(
+        recorded, digest=source_digest(path, typed, pictures, boxes) if pictures else None
+    )
 
 
 def _with_options(

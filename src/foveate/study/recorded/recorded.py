@@ -12,10 +12,12 @@ import polars as pl
 from foveate.core.display import Placement, stimulus_box
 from foveate.core.errors import InputError
 from foveate.core.viewers import Viewers
-from foveate.study.fixation_table import SCANPATH
 from foveate.study.recorded.reading import Reading, Trial
+from foveate.study.recorded.source_digest import COLUMN as DIGEST
+from foveate.study.recorded.trial_stimuli import MISSING
 from foveate.study.settings import DisplaySettings, Settings
 from foveate.study.stimuli import BOX_COLUMNS, Shown
+from foveate.study.tables import SCANPATH
 
 QUALITY = (
     "data_loss", "precision_rms_deg", "precision_sd_deg", "accuracy_deg", "validation_error_deg",
@@ -48,6 +50,8 @@ class Recorded:
     failures: Sequence[InputError]
     stood_in_for: Sequence[str]
     """EDF files that cannot be read here, and whose ASC is used in their place."""
+    digest: str | None = None
+    """Of the study that they belong to, for `table` to carry."""
 
     @cached_property
     def trials(self) -> pl.DataFrame:
@@ -95,6 +99,7 @@ class Recorded:
     def table(self) -> pl.DataFrame:
         """The fixations of the trials that were kept, as a study's fixations.csv has them."""
         kept = self.fixations.filter(~pl.col("is_excluded")).drop("is_excluded")
+        kept = kept.with_columns(pl.lit(self.digest).alias(DIGEST)) if self.digest else kept
         return kept.with_columns(pl.col("x", "y").round(6), pl.col("^.*_ms$").round(3))
 
     @cached_property
@@ -141,6 +146,11 @@ class Recorded:
         if reasons := self.trials["left_out"].drop_nulls().to_list():
             reason = mode(reasons)
             cause = f"{reasons.count(reason)} of {len(self.trials)} trials are left out: {reason}"
+            if reason == MISSING:
+                named = self.trials.filter(left_out=reason)["named"][0]
+                cause += (
+                    f", as with {named!r}. Add those pictures, or use rename under [recordings]"
+                )
         elif self.failures:
             cause = str(self.failures[0])
         elif self.readings:

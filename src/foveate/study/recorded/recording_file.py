@@ -17,8 +17,9 @@ from foveate.gaze.fixations import detect_fixations
 from foveate.gaze.quality import measure_quality
 from foveate.io.image import read_size
 from foveate.io.names import Names
-from foveate.io.recording import GazeColumns, NotARecordingError, read_recording
+from foveate.io.recording import NotARecordingError, read_recording
 from foveate.io.trackers.assemble import transformed
+from foveate.study.fixation_table import SHORTEST_LATENCY_MS
 from foveate.study.recorded.reading import MESSAGE_KEYS, Job, Reading, Trial
 from foveate.study.recorded.targets import Calibrations
 from foveate.study.recorded.trial_stimuli import Showing, match_showings, other_sources
@@ -52,14 +53,14 @@ def _open(job: Job) -> Recording:
     chosen = job.settings.recordings
     options = chosen.model_dump(include={"onset_message", "offset_message", "window_units"})
     options["screen_px"] = job.settings.display.screen_px
-    has_columns = chosen.columns != GazeColumns()
+    if not chosen.columns.names_gaze:
+        return read_recording(job.path, columns=chosen.columns, **options)
     try:
         recording = read_recording(job.path, **options)
-        if recording.format != "table" or not has_columns:
+        if recording.format != "table":
             return recording
     except InputError as error:
-        is_sidecar = isinstance(error, NotARecordingError) and job.path.suffix == ".json"
-        if is_sidecar or not has_columns:
+        if isinstance(error, NotARecordingError) and job.path.suffix == ".json":
             raise
     return read_recording(job.path, columns=chosen.columns, **options)
 
@@ -294,9 +295,12 @@ class _Reader:
         start, duration = pl.col("start_ms"), pl.col("duration_ms")
         period_ms = 1000 / (self._recording.rate_hz or 1000)
         # A fixation that is under way when the recording begins did not start then.
-        opening_ms = (self._recording.trials["start_ms"][showing["trial"]] or 0) + 15 + period_ms
+        lag_ms = 15 + period_ms if len(self._recording.samples) else SHORTEST_LATENCY_MS
+        opening_ms = (self._recording.trials["start_ms"][showing["trial"]] or 0) + lag_ms
         # Without start times, that is known of the first, which the cross held.
-        is_first = (pl.int_range(pl.len()) == 0) & self._job.settings.checks.start_cross
+        is_first = (pl.int_range(pl.len()) == 0) & (
+            self._job.settings.checks.start_cross is not False
+        )
         is_history = ((start < onset_ms) | (start < opening_ms)).fill_null(is_first)
         is_during = ((pl.col("end_ms") >= onset_ms) & (start < offset_ms)).fill_null(True)
         return found.filter(is_during).select(

@@ -15,8 +15,8 @@ from foveate.io.names import Names
 from foveate.io.table import read_table
 from foveate.io.table_header import header_rows
 from foveate.io.text import read_text
-from foveate.study.fixation_table import LATEST_FIRST_START_MS
 from foveate.study.recorded.draft import HOW_SHOWN, Draft
+from foveate.study.table_checks import LATEST_FIRST_START_MS
 
 _OF_GAZE = r"(current)?(fix(ation)?|gaze|eye|mean|avg)?"
 _PLACE = r"(pos(ition)?|loc(ation)?|point|coord(inate)?)?"

@@ -9,9 +9,10 @@ from foveate.core.grid import as_density
 from foveate.core.prediction import Prediction
 from foveate.gaze.areas import measure_attention, share_of_map
 from foveate.study.areas import EVERY_STIMULUS, areas_on
-from foveate.study.fixation_table import SCANPATH, VIEWING_TIME_MS
+from foveate.study.fixation_table import VIEWING_TIME_MS
 from foveate.study.placement import BEFORE_ONSET, NOT_HISTORY, OFF_STIMULUS
 from foveate.study.study import Study
+from foveate.study.tables import SCANPATH
 
 Share = tuple[str, str, str, float]
 """A stimulus, an area, a model and the part of its map that lies in the area."""

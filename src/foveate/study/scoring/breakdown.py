@@ -9,15 +9,14 @@ import polars as pl
 from foveate.core.errors import UsageError
 from foveate.core.words import suggestion
 from foveate.metrics.jackknife import Units
-from foveate.study.fixation_table import SCANPATH
 from foveate.study.scoring.contest import Options
 from foveate.study.scoring.estimates import estimate, fixation_cells, level_differences
 from foveate.study.scoring.group_references import group_references, groups_viewings
 from foveate.study.scoring.names import CENTRE, FIXATION_METRICS, REFERENCES, VIEWERS_NEXT
 from foveate.study.study import Study
+from foveate.study.tables import MAX_CONDITION_LEVELS, SCANPATH
 
 TIME_BIN_MS = 500
-MAX_CONDITION_LEVELS = 100
 _KEY = [*SCANPATH, "index"]
 _ALWAYS = "stimulus", "subject", "index", "time_ms"
 _MEASURED = "x", "y", "duration_ms", "start_ms"

@@ -10,22 +10,25 @@ from functools import partial
 import polars as pl
 
 from foveate.core.threads import in_threads, one_matrix_thread
-from foveate.study.fixation_table import SCANPATH
 from foveate.study.scoring.contest import Contest, Options, entries_of
 from foveate.study.scoring.ledger import Ledger
 from foveate.study.scoring.names import REFERENCES
 from foveate.study.study import Study
+from foveate.study.tables import SCANPATH
 
 
 def groups_viewings(described: pl.DataFrame, condition: str) -> bool:
     """Whether a condition tells viewers or their viewings apart, and not just stimuli."""
+    levels = pl.col(condition).n_unique()
 
-    def is_fixed_by(*columns: str) -> bool:
-        return (
-            described.select(*columns, condition).n_unique() == described.select(columns).n_unique()
-        )
+    def varies_within(*columns: str) -> pl.Series:
+        return described.group_by(columns).agg((levels > 1).alias(" varies"))[" varies"]
 
-    return is_fixed_by(*SCANPATH) and (is_fixed_by("subject") or not is_fixed_by("stimulus"))
+    if varies_within(*SCANPATH).any():
+        return False
+    # A label of the stimuli may have two wordings for a few of them.
+    by_stimulus = varies_within("stimulus")
+    return not varies_within("subject").any() or by_stimulus.sum() >= len(by_stimulus) / 4
 
 
 def group_references(

@@ -5,11 +5,12 @@ import polars as pl
 
 from foveate.core.arrays import Floats
 from foveate.metrics.calibration import Evidence, calibrated_log_likelihood
-from foveate.study.fixation_table import SCANPATH, VIEWING_TIME_MS
+from foveate.study.fixation_table import VIEWING_TIME_MS
 from foveate.study.scoring.contest import Round
 from foveate.study.scoring.judge import MAP_METRICS, MEASURED, Marks
 from foveate.study.scoring.names import CENTRE, FIXATION_METRICS
 from foveate.study.study import Study
+from foveate.study.tables import SCANPATH
 
 
 class Ledger:
