@@ -60,7 +60,8 @@ def from_end_to_end(study, runs, rng):
         grouped = fixations.with_columns(group=pl.col("subject").replace_strict(groups))
         found.append(fv.score(replace(drawn, fixations=grouped), "gbvs").differences_by("group"))
     covered = (pl.col("low") <= 0) & (pl.col("high") >= 0)
-    table = pl.concat(found).filter(pl.col("metric").is_in(METRICS)).drop_nulls("low")
+    # The centre bias gains nothing over itself, so that interval has no width.
+    table = pl.concat(found).filter(pl.col("metric").is_in(METRICS), pl.col("low") < pl.col("high"))
     shares = table.group_by("model", "metric", maintain_order=True).agg(covered.mean())
     return [(model, metric, f"{share:.1%}") for model, metric, share in shares.rows()]
 
