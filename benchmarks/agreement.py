@@ -10,7 +10,7 @@ from timing import data_folder, print_table
 
 from foveate.core.display import Display
 from foveate.core.sampling import sample_period_ms
-from foveate.gaze.adaptive import Settings, find_spans
+from foveate.gaze.adaptive_detector import Settings, find_spans
 from foveate.gaze.angles import directions_deg, screen_viewing
 from foveate.gaze.fixations import detect_fixations
 

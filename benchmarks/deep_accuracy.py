@@ -12,15 +12,15 @@ import numpy as np
 from timing import data_folder, print_table
 
 import foveate
-from foveate.core.cache import caching
 from foveate.core.grid import cells_at
 from foveate.core.scanpath import Scanpath
-from foveate.core.threads import in_threads
 from foveate.gaze.saccades import Saccades
 from foveate.metrics.fixation import auc, log_likelihood, nss
 from foveate.metrics.references import CentreBias, Gaze, OtherViewers
 from foveate.metrics.scanpaths import scanmatch
 from foveate.models.deep import Deep
+from foveate.runtime.cache import caching
+from foveate.runtime.threads import in_threads
 
 ADAPTING_IMAGES = 50
 LENGTH_EDGES_DEG = np.arange(0, 41)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from foveate.core.threads import in_threads
+from foveate.runtime.threads import in_threads
 
 
 def exact_lee(vertices, faces):

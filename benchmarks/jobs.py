@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import foveate as fv
-from foveate.core.threads import in_threads
+from foveate.runtime.threads import in_threads
 
 
 def maps(name, paths):
@@ -73,8 +73,8 @@ def bare_embree(path):
     from embreex.mesh_construction import TriangleMesh
     from embreex.rtcore_scene import EmbreeScene
 
+    from foveate.surface.normalised_shape import Shape
     from foveate.surface.occlusion import fan_out, ray_pattern
-    from foveate.surface.shape import Shape
 
     shape, scene = Shape.of(fv.read(path)), EmbreeScene()
     TriangleMesh(scene=scene, vertices=shape.points.astype(np.float32), indices=shape.faces)
@@ -106,12 +106,12 @@ class Known:
 
 
 def metrics(folder, arrays):
-    from foveate.core.jobs import run_jobs
-    from foveate.study.scoring.contest import Contest, Options, entries_of
+    from foveate.evaluate.evaluator import Evaluator, Options, entries_of
+    from foveate.runtime.jobs import run_jobs
 
     known = Known(folder, arrays)
     entries = entries_of(known.study)
-    contest = Contest(known.study, entries, {}, Options())
+    contest = Evaluator(known.study, entries, {}, Options())
     images = list(map(known.study.stimulus, known.study.names))
 
     def marks(n):

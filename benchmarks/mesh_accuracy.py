@@ -9,7 +9,7 @@ from timing import data_folder, print_table
 
 import foveate as fv
 from foveate.io.vertex_gaze import read_vertex_gaze
-from foveate.report.simplify import errors_of
+from foveate.workflows.simplify import errors_of
 
 Z_UP = "dinosaur", "isis"
 

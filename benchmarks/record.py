@@ -15,11 +15,11 @@ from playwright.sync_api import sync_playwright
 from timing import print_table, seconds
 
 import foveate as fv
-from foveate.io.trackers.own import History, events_in
+from foveate.io.trackers.native import History, events_in
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/record"))
 from fake_gazepoint import FakeGazepoint
-from lab import Viewer, recording, small_study
+from lab import SimulatedObserver, recording, small_study
 
 SCREEN_PX, CROSS_MS, PICTURE_MS = (1366, 768), 2000, 4000
 
@@ -36,7 +36,7 @@ def run(study: Path, trials: int, rate_hz: int) -> tuple[list[float], list[float
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": SCREEN_PX[0], "height": SCREEN_PX[1]})
-        viewer = Viewer(page)
+        viewer = SimulatedObserver(page)
         page.goto(command.page)
         for step in "welcome", "tracker", "ready":
             viewer.press(step)

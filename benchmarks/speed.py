@@ -12,7 +12,7 @@ import page
 import scale
 from timing import data_folder, peers_python
 
-from foveate.models.deep_backbone import FILE, checkpoint, named_checkpoint
+from foveate.models.deep.backbone import FILE, checkpoint, named_checkpoint
 
 PARTS = {
     "pictures": ("Library: pictures", library.pictures),

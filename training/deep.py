@@ -16,19 +16,19 @@ import numpy as np
 import torch
 from deep_readout import Readout, Recipe, later_targets, trained
 from deep_saccades import trained_saccades
-from deep_views import FRAMINGS, STEPS_PER_UNIT, Views, views_of
+from deep_views import FRAMINGS, STEPS_PER_UNIT, TrainingViews, views_of
 
 from foveate import Study
-from foveate.gaze import attraction, durations
-from foveate.gaze.attraction import CONTENT_MAPS, Scene
-from foveate.gaze.choice import most_likely, variances
+from foveate.gaze import durations, static_density
+from foveate.gaze.conditional_logit import most_likely, variances
 from foveate.gaze.durations import DurationWeights, duration_features
-from foveate.gaze.next_fixation import Viewer
+from foveate.gaze.next_fixation import SimulatedObserver
+from foveate.gaze.static_density import CONTENT_MAPS, Scene
 from foveate.image.patches import CELLS_PER_PATCH, unpacked
 from foveate.image.vit import WIDTH
-from foveate.models.deep import WEIGHTS, model_file
-from foveate.models.deep_habits import FIRMNESS, Habits
-from foveate.models.deep_network import Network
+from foveate.models.deep.model import WEIGHTS, model_file
+from foveate.models.deep.network import Network
+from foveate.models.deep.observer import FIRMNESS, ObserverParameters
 
 MEMBERS = 5
 READOUT_SHARES = {"osie-train": 0.42, "eyecrowd": 0.43, "scenes": 0.15}
@@ -42,7 +42,7 @@ HABIT_SHARES = {"osie-train": 0.6, "eyecrowd": 0.15, "scenes": 0.25}
 FRAMING_SHARES = (0.35, 0.15, 0.35, 0.15)
 
 
-def train_member(views: Mapping[str, Sequence[Views]], member: int) -> Readout:
+def train_member(views: Mapping[str, Sequence[TrainingViews]], member: int) -> Readout:
     sources = [
         (
             each,
@@ -57,7 +57,7 @@ def train_member(views: Mapping[str, Sequence[Views]], member: int) -> Readout:
     return trained(sources, Recipe(steps=steps), member)
 
 
-def content_weights(whole: Sequence[Views]) -> tuple[np.ndarray, np.ndarray]:
+def content_weights(whole: Sequence[TrainingViews]) -> tuple[np.ndarray, np.ndarray]:
     """The last tap's principal axes, scaled to unit variance."""
     tokens = np.vstack([each.tokens[:, 1::4, 1::4, -WIDTH:].reshape(-1, WIDTH) for each in whole])
     tokens = tokens / np.float32(STEPS_PER_UNIT)
@@ -67,7 +67,7 @@ def content_weights(whole: Sequence[Views]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def held_out_outputs(
-    views: Views, members: Sequence[Readout], content: tuple[np.ndarray, np.ndarray]
+    views: TrainingViews, members: Sequence[Readout], content: tuple[np.ndarray, np.ndarray]
 ) -> list[np.ndarray]:
     """What `Network.run` would give for each picture, with only the member that left it out."""
     outputs = []
@@ -86,7 +86,7 @@ def scenes_of(study: Study, outputs: Sequence[np.ndarray]) -> Iterator[tuple[str
 
 
 def fit_attraction(
-    whole: Mapping[str, Views], outputs: Mapping[str, list[np.ndarray]]
+    whole: Mapping[str, TrainingViews], outputs: Mapping[str, list[np.ndarray]]
 ) -> np.ndarray:
     choices = []
     for name, views in whole.items():
@@ -94,14 +94,16 @@ def fit_attraction(
         own = [scene.choices(later_targets(views, n)) for n, (_, scene) in scenes]
         gain = HABIT_SHARES[name] * 100_000 / sum(each.count for each in own)
         choices += [replace(c, chosen=c.chosen * gain, per_set=c.per_set * gain) for c in own]
-    prior = np.zeros(attraction.FEATURES)
+    prior = np.zeros(static_density.FEATURES)
     prior[0] = 1
     # Tastes for content are the readout's job; here they are left for `fit`.
     precision = 100 * FIRMNESS**4 * variances(choices, prior)
     return most_likely(choices, prior, precision).astype(np.float32)
 
 
-def fit_habits(whole: Mapping[str, Views], outputs: Mapping[str, list[np.ndarray]]) -> Habits:
+def fit_habits(
+    whole: Mapping[str, TrainingViews], outputs: Mapping[str, list[np.ndarray]]
+) -> ObserverParameters:
     print("Fitting the map, the saccades and the durations", flush=True)
     static = fit_attraction(whole, outputs)
     rng = np.random.default_rng(0)
@@ -110,7 +112,7 @@ def fit_habits(whole: Mapping[str, Views], outputs: Mapping[str, list[np.ndarray
         own = []
         for stimulus, scene in scenes_of(views.study, outputs[name]):
             viewer, paths = (
-                Viewer(scene, scene.log_density(static)),
+                SimulatedObserver(scene, scene.log_density(static)),
                 views.study.scanpaths(stimulus),
             )
             own.append([part.astype(np.float16) for part in viewer.alternatives(paths, 200, rng)])
@@ -122,7 +124,7 @@ def fit_habits(whole: Mapping[str, Views], outputs: Mapping[str, list[np.ndarray
         alternatives.append(tuple(map(np.concatenate, zip(*own, strict=True))))
     saccades = trained_saccades(alternatives, [HABIT_SHARES[name] for name in whole])
     typical = DurationWeights(np.log(200) * np.eye(durations.FEATURES)[0], np.array([0.5]))
-    return Habits(static, saccades, typical.adapted(rows, durations_ms))
+    return ObserverParameters(static, saccades, typical.adapted(rows, durations_ms))
 
 
 def assembled(
@@ -154,11 +156,11 @@ def main() -> None:
     whole = {name: framings[0] for name, framings in views.items()}
     content = content_weights(list(whole.values()))
     outputs = {name: held_out_outputs(each, members, content) for name, each in whole.items()}
-    habits = fit_habits(whole, outputs)
+    parameters = fit_habits(whole, outputs)
     history = tuple(
         replace(study.training_set, title=TITLES[name]) for name, study in studies.items()
     )
-    model_file(Network(assembled(members, content)), habits, history).save(options.out)
+    model_file(Network(assembled(members, content)), parameters, history).save(options.out)
     print(f"Wrote {options.out}")
 
 

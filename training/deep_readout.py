@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 import torch
-from deep_views import STEPS_PER_UNIT, Views
+from deep_views import STEPS_PER_UNIT, TrainingViews
 from torch import Tensor, nn
 from torch.nn.functional import gelu, layer_norm, pixel_shuffle
 
@@ -83,7 +83,7 @@ class Lab(nn.Module):
 
 
 def trained(
-    sources: Sequence[tuple[Views, Sequence[int], float]], recipe: Recipe, seed: int
+    sources: Sequence[tuple[TrainingViews, Sequence[int], float]], recipe: Recipe, seed: int
 ) -> Readout:
     """Each source is some views, which of their pictures to use, and how often to draw on them."""
     torch.manual_seed(seed)
@@ -131,13 +131,13 @@ def warm_then_cool(
     )
 
 
-def later_targets(views: Views, picture: int) -> np.ndarray:
+def later_targets(views: TrainingViews, picture: int) -> np.ndarray:
     """The first fixation says more about the start point than about the picture."""
     paths = views.study.scanpaths(views.study.names[picture])
     return np.vstack([path.points[path.is_target & (path.index > 0)] for path in paths])
 
 
-def _counts(views: Views, picture: int) -> np.ndarray:
+def _counts(views: TrainingViews, picture: int) -> np.ndarray:
     points = later_targets(views, picture) / views.study.shape(views.study.names[picture])[::-1]
     box = views.boxes[picture]
     x, y = ((points - box[:2]) / (box[2:] - box[:2])).T

@@ -17,7 +17,7 @@ BATCH = 256
 def trained_saccades(
     studies: Sequence[tuple[np.ndarray, np.ndarray]], shares: Sequence[float]
 ) -> SaccadeWeights:
-    """From each study's `Viewer.alternatives`.
+    """From each study's `SimulatedObserver.alternatives`.
 
     Each study has its own change to the last layer, so that the hidden units come to span the ways
     in which labs differ. The result has the mean change, weighted by `shares`.

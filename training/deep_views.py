@@ -11,13 +11,13 @@ import numpy as np
 import safetensors.numpy
 
 from foveate import Study
-from foveate.core.files import atomic
-from foveate.core.threads import in_threads
 from foveate.image.onnx_graph import Graph
 from foveate.image.patches import network_inputs, patch_grid
 from foveate.image.vit import add_backbone
-from foveate.models.deep_backbone import checkpoint, named_checkpoint
-from foveate.models.deep_network import runtime
+from foveate.models.deep.backbone import checkpoint, named_checkpoint
+from foveate.models.deep.network import runtime
+from foveate.runtime.atomic_write import atomic
+from foveate.runtime.threads import in_threads
 
 STEPS_PER_UNIT = 14
 """Tokens are stored as this multiple of their value, rounded."""
@@ -40,7 +40,7 @@ FRAMINGS = (
 
 
 @dataclass(frozen=True)
-class Views:
+class TrainingViews:
     """Every picture of one study in one framing."""
 
     study: Study
@@ -51,7 +51,7 @@ class Views:
     """(pictures, 4): left, top, right and bottom as shares of the picture; swapped if mirrored."""
 
 
-def views_of(study: Study, number: int, folder: Path) -> Views:
+def views_of(study: Study, number: int, folder: Path) -> TrainingViews:
     framing = FRAMINGS[number]
     height, width = study.shape(study.names[0])
     grid = patch_grid(width / height, framing.patches)
@@ -77,7 +77,7 @@ def views_of(study: Study, number: int, folder: Path) -> Views:
         with atomic(path) as partial:
             np.save(partial, np.stack(list(in_threads(tokens_of, range(len(draws))))))
     boxes = (boxes_px / size)[:, [2, 1, 0, 3] if framing.mirrored else slice(None)]
-    return Views(study, framing, np.load(path, mmap_mode="r"), boxes)
+    return TrainingViews(study, framing, np.load(path, mmap_mode="r"), boxes)
 
 
 def _recoloured(pixels: np.ndarray, draws: np.ndarray) -> np.ndarray:

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 import foveate as fv
-from foveate.core.model_file import SHIPPED
-from foveate.models.channels import KUBOTA_FEATURES
-from foveate.models.kubota import Kubota
-from foveate.models.kubota_fit import FitPlan, fit_weights
+from foveate.models.feature_maps import KUBOTA_FEATURES
+from foveate.models.kubota.fitting import FitPlan, fit_weights
+from foveate.models.kubota.model import Kubota
+from foveate.models.model_file import SHIPPED
 
 study = fv.Study.open(Path(os.environ["FOVEATE_DATA"]) / "osie-train")
 (weights,) = fit_weights(study, [FitPlan(rings=6)], seed=0)

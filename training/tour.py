@@ -13,14 +13,14 @@ from scipy.sparse import csr_array
 from scipy.spatial import cKDTree
 
 import foveate as fv
-from foveate.core.model_file import ModelFile
-from foveate.core.tours import cameras_for
 from foveate.core.training_set import TrainingSet, fingerprint
+from foveate.core.view_sets import cameras_for
 from foveate.io.vertex_gaze import SMOOTHING, read_vertex_gaze
 from foveate.metrics.on_surface import agreement
-from foveate.models.through_views import CUES, WEIGHTS, from_glances, glances
+from foveate.models.model_file import ModelFile
+from foveate.models.through_views import CUES, WEIGHTS, predict_views, weighted_sum
+from foveate.surface.normalised_shape import unit_points
 from foveate.surface.render import Renderer
-from foveate.surface.shape import unit_points
 
 PLACES = 2000
 EVERY_NTH_PIXEL = 5
@@ -38,20 +38,20 @@ class Example:
         self.gaze = read_vertex_gaze(path.with_suffix(".gaze.npy"), self.mesh)
         renderer = Renderer.shared(self.mesh)
         views = []
-        self.glances = []
+        self.predictions = []
         for camera in cameras_for(self.mesh, "turntable"):
-            self.glances += glances(model.predict, self.mesh, [camera])
+            self.predictions += predict_views(model.predict, self.mesh, [camera])
             views.append(renderer.render(camera, "diffuse"))
         rows = []
-        for n, (view, glance) in enumerate(zip(views, self.glances, strict=True)):
+        for n, (view, seen) in enumerate(zip(views, self.predictions, strict=True)):
             at = tuple(axis[::EVERY_NTH_PIXEL] for axis in np.nonzero(view.foreground))
             vertices = self.mesh.faces[view.faces[at], view.barycentric[at].argmax(axis=1)]
-            shares = glance.shares[at] * view.coverage[at]
-            rows.append((np.full(len(shares), n), vertices, shares, glance.pixel_cues[:, *at].T))
+            shares = seen.shares[at] * view.coverage[at]
+            rows.append((np.full(len(shares), n), vertices, shares, seen.pixel_cues[:, *at].T))
         self.view, self.vertex, self.shares, self.cues = map(
             np.concatenate, zip(*rows, strict=True)
         )
-        self.view_cues = np.array([glance.view_cues for glance in self.glances])
+        self.view_cues = np.array([seen.view_cues for seen in self.predictions])
 
         measured = ~np.isnan(self.gaze)
         areas, points = self.mesh.vertex_areas * measured, unit_points(self.mesh)
@@ -82,7 +82,7 @@ class Example:
         return np.array([r, *within, *(by_view @ self.view_cues)])
 
     def score(self, weights):
-        prediction = from_glances(self.mesh, self.glances, weights.astype(np.float32))
+        prediction = weighted_sum(self.mesh, self.predictions, weights.astype(np.float32))
         return agreement(self.mesh, self.gaze, prediction.map, SMOOTHING)[0]
 
 

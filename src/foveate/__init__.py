@@ -14,15 +14,15 @@ if TYPE_CHECKING:
     from foveate.core.prediction import Prediction as Prediction
     from foveate.core.view import Camera as Camera
     from foveate.core.view import View as View
+    from foveate.evaluate.lifted_gaze import lift_fixations as lift_fixations
+    from foveate.evaluate.model_sources import model as model
+    from foveate.evaluate.same_spots import same_spots as same_spots
+    from foveate.evaluate.score import score as score
     from foveate.gaze.fixations import detect_fixations as detect_fixations
     from foveate.io.mesh_writer import write_mesh as write_mesh
     from foveate.io.recording import GazeColumns as GazeColumns
     from foveate.io.recording import read_recording as read_recording
     from foveate.io.stimulus import read as read
-    from foveate.study.meshes.lift import lift_fixations as lift_fixations
-    from foveate.study.meshes.same_spots import same_spots as same_spots
-    from foveate.study.models import model as model
-    from foveate.study.scoring.score import score as score
     from foveate.study.study import Study as Study
     from foveate.surface.occlusion import ambient_occlusion as ambient_occlusion
     from foveate.surface.render import Renderer as Renderer
@@ -46,13 +46,13 @@ _HOMES = {
     "ambient_occlusion": "surface.occlusion",
     "best_viewpoint": "surface.viewpoint",
     "detect_fixations": "gaze.fixations",
-    "lift_fixations": "study.meshes.lift",
-    "model": "study.models",
+    "lift_fixations": "evaluate.lifted_gaze",
+    "model": "evaluate.model_sources",
     "read": "io.stimulus",
     "read_recording": "io.recording",
     "render": "surface.render",
-    "same_spots": "study.meshes.same_spots",
-    "score": "study.scoring.score",
+    "same_spots": "evaluate.same_spots",
+    "score": "evaluate.score",
     "simplify": "surface.simplify",
     "write_mesh": "io.mesh_writer",
 }

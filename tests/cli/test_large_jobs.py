@@ -18,10 +18,10 @@ from studies import spot_study
 
 import foveate as fv
 from foveate.cli import main
-from foveate.core.jobs import Setting, run_jobs, running
+from foveate.evaluate.evaluator import Evaluator
 from foveate.report import image_result
-from foveate.study.recorded import recordings
-from foveate.study.scoring.contest import Contest
+from foveate.runtime.jobs import JobSettings, run_jobs, running
+from foveate.study.preprocess import read_recordings
 
 
 def dask(folder, *arguments):
@@ -93,7 +93,7 @@ def test_every_worker_of_a_cluster_is_tuned(cluster):
         time.sleep(0.05)
         return os.getpid(), cv2.getNumThreads()
 
-    with running(Setting(cluster=cluster[0])):
+    with running(JobSettings(cluster=cluster[0])):
         found = dict(run_jobs("", settings, range(40), None))
     assert list(found.values()) == [1, 1]
 
@@ -105,9 +105,9 @@ def test_fixations_give_the_same_on_a_cluster_and_when_resumed(cluster, monkeypa
     call = ["fixations", "lab", "--out"]
     assert main([*call, "here"]) == main([*call, "there", "--cluster", cluster[0]]) == 0
     with monkeypatch.context() as patch:
-        patch.setattr(recordings, "exclude", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(read_recordings, "exclude", Mock(side_effect=KeyboardInterrupt))
         assert main([*call, "resumed"]) == 130
-    monkeypatch.setattr(recordings, "read_file", None)
+    monkeypatch.setattr(read_recordings, "read_file", None)
     assert main([*call, "resumed"]) == 0
     for table in "fixations.csv", "quality.csv", "index.html":
         assert len({Path(out, table).read_bytes() for out in ("here", "there", "resumed")}) == 1
@@ -133,7 +133,7 @@ def test_a_killed_worker_and_a_bad_file_cost_no_other_result(cluster):
 
 
 def test_no_scheduler_is_one_clear_error(capsys, monkeypatch):
-    monkeypatch.setattr("foveate.core.crews._CONNECT_TIMEOUT_S", 0.2)
+    monkeypatch.setattr("foveate.runtime.pools._CONNECT_TIMEOUT_S", 0.2)
     assert main(["predict", "study/stimuli", "--model", "gbvs", "--cluster", free_address()]) == 1
     assert "No Dask scheduler answers" in capsys.readouterr().err
 
@@ -142,7 +142,7 @@ def test_no_scheduler_is_one_clear_error(capsys, monkeypatch):
     ("call", "owner", "step", "table"),
     [
         (["predict", "study/stimuli"], image_result, "write_image_result", "summary.csv"),
-        (["score", "study"], Contest, "play", "by-fixation.csv"),
+        (["score", "study"], Evaluator, "play", "by-fixation.csv"),
     ],
 )
 def test_ctrl_c_then_the_same_command_resumes(monkeypatch, call, owner, step, table):

@@ -12,7 +12,7 @@ import foveate as fv
 from foveate.cli import main
 from foveate.io.meshes.glb_writer import write_glb
 from foveate.io.meshes.ply_writer import write_ply
-from foveate.study.meshes.views import SavedViews
+from foveate.study.saved_views import SavedViews
 from foveate.surface.render import Renderer
 
 

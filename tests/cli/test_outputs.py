@@ -15,10 +15,10 @@ from textured import dice
 
 import foveate as fv
 from foveate.cli import main
-from foveate.core import cache, crews
-from foveate.core.outputs import HIDDEN
-from foveate.report import predict as predict_report
 from foveate.report import score as score_report
+from foveate.runtime import cache, pools
+from foveate.runtime.output_folder import HIDDEN
+from foveate.workflows import predict as predict_report
 
 
 @pytest.fixture(autouse=True)
@@ -157,8 +157,8 @@ def test_a_pattern_that_the_shell_left_alone_is_expanded(capsys):
 
 
 def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):
-    monkeypatch.setattr(crews, "sys", Mock(platform="win32"))
-    with crews.processes(abs, 128) as crew:
+    monkeypatch.setattr(pools, "sys", Mock(platform="win32"))
+    with pools.processes(abs, 128) as crew:
         assert crew.size == 61
 
 

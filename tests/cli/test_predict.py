@@ -163,7 +163,7 @@ def test_a_resumed_comparison_has_the_same_page(here, monkeypatch, capsys):
     paths = [picture(here / f"{x}.png", x) for x in (40, 90)]
     assert predict(*paths, out="whole") == 0
     with monkeypatch.context() as patch:
-        patch.setattr("foveate.report.predict.write_rows", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("foveate.workflows.predict.write_rows", Mock(side_effect=KeyboardInterrupt))
         assert predict(*paths) == 130
     assert predict(*paths) == 0
     assert "with 2 of 2 done" in capsys.readouterr().err

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foveate as fv
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 
 
 def px_per_deg_at(viewing, x, y):
@@ -49,6 +49,6 @@ def test_only_long_pages_scroll():
 @pytest.mark.parametrize("value", [0, -3, math.nan, math.inf])
 def test_impossible_sizes_are_refused(value):
     with pytest.raises(fv.FoveateError, match="px_per_deg"):
-        Viewing.flat(10, 10, value)
+        ViewingGeometry.flat(10, 10, value)
     with pytest.raises(fv.FoveateError, match="distance_cm"):
         fv.Display(10, 10, 1, 1, value)

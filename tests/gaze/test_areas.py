@@ -4,7 +4,7 @@ from matplotlib.path import Path
 
 from foveate.core.errors import UsageError
 from foveate.gaze.areas import (
-    Attention,
+    AreaMeasures,
     Ellipse,
     Polygon,
     Rectangle,
@@ -17,7 +17,7 @@ def test_dwell_first_fixation_and_visits():
     x, y = [5, 15, 12, 20, np.nan, 10], [5] * 6
     durations, starts = [100, 200, 300, 400, 50, 500], [0, 120, 340, 660, 1070, 1130]
     found = measure_attention(Rectangle(10, 0, 10, 10), x, y, durations, starts)
-    assert found == Attention(fixations=3, dwell_ms=1000, first_fixation_ms=120, visits=2)
+    assert found == AreaMeasures(fixations=3, dwell_ms=1000, first_fixation_ms=120, visits=2)
     missed = measure_attention(Ellipse(50, 50, 5, 5), x, y, durations)
     assert missed.dwell_ms == missed.visits == 0 and np.isnan(missed.first_fixation_ms)
 

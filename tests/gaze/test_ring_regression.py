@@ -5,22 +5,28 @@ from hypothesis import strategies as st
 from scipy.optimize import nnls
 
 import foveate as fv
-from foveate.core.display import Viewing
-from foveate.gaze.regions import Regions
+from foveate.core.display import ViewingGeometry
 from foveate.gaze.ring_regression import sample_positions, solve
+from foveate.gaze.visual_field import Regions
 
 
 @given(st.integers(1, 9), st.integers(0, 99))
 def test_rings_hold_equal_counts(rings, seed):
     lengths = np.random.default_rng(seed).gamma(2, 3, 100 * rings)
     regions = Regions.of_equal_counts(lengths, rings)
-    found = regions.locate(Viewing.flat(9, 9, 1), (0, 0), lengths, np.zeros(1))
+    found = regions.locate(ViewingGeometry.flat(9, 9, 1), (0, 0), lengths, np.zeros(1))
     assert np.bincount(found).tolist() == [100] * rings
 
 
 def test_sectors_turn_anticlockwise_from_the_right():
     x, y = np.array([[1, 0, -1, 0, 9], [0.2, -1, 0, 1, -1]])
-    assert Regions((5,), 4).locate(Viewing.flat(9, 9, 1), (0, 0), x, y).tolist() == [0, 1, 2, 3, 4]
+    assert Regions((5,), 4).locate(ViewingGeometry.flat(9, 9, 1), (0, 0), x, y).tolist() == [
+        0,
+        1,
+        2,
+        3,
+        4,
+    ]
 
 
 def test_sampling_is_the_papers():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import foveate as fv
 from foveate.image import gbvs, itti
-from foveate.image.maps import bicubic
+from foveate.image.map_operations import bicubic
 from foveate.image.pyramid import pyramid
 
 

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage, stats
 
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 from foveate.metrics import distribution, fixation
 from foveate.metrics.calibration import calibrated_log_likelihood, evidence
-from foveate.metrics.normalised import disc_maximum, normalised_chance_adjusted
+from foveate.metrics.chance_adjusted import disc_maximum, normalised_chance_adjusted
 
 SMALL = np.array([[0.1, 0.2], [0.3, 0.4]], np.float32)
 LAST = np.array([3])
@@ -56,7 +56,9 @@ def test_cells_of_unequal_area_count_as_that_many_equal_ones(seed):
 def test_the_human_map_is_blurred_fixations():
     points, counts = np.array([[40.5, 30.5], [97.9, 1.2]]), np.zeros((80, 100))
     counts[[30, 1], [40, 97]] = 0.5
-    found = distribution.fixation_density(points, 1, (80, 100), (80, 100), Viewing.flat(100, 80, 5))
+    found = distribution.fixation_density(
+        points, 1, (80, 100), (80, 100), ViewingGeometry.flat(100, 80, 5)
+    )
     assert found == pytest.approx(ndimage.gaussian_filter(counts, 5), abs=1e-7)
 
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 from foveate.core.scanpath import Scanpath
-from foveate.metrics.agreement import position_agreement
+from foveate.metrics.position_agreement import position_agreement
 from foveate.metrics.scanpaths import compare, edit_distance, multimatch, scanmatch
 
 
@@ -51,4 +51,4 @@ def test_likeness_is_symmetric_and_one_for_a_path_with_itself(count, seed):
 
 def test_position_agreement_counts_shared_places():
     a, b = np.array([[0, 0], [50, 0.0]]), np.array([[19, 0], [0, 21], [0, 90], [90, 90.0]])
-    assert position_agreement(a, b, Viewing.flat(100, 100, 10)) == (1 / 2 + 1 / 4) / 2
+    assert position_agreement(a, b, ViewingGeometry.flat(100, 100, 10)) == (1 / 2 + 1 / 4) / 2

@@ -11,16 +11,16 @@ from scipy.special import erf, softmax
 
 import foveate
 from foveate import FoveateError, Image
-from foveate.core.cache import cache_folder, caching
 from foveate.core.grid import lookup
-from foveate.core.model_file import ModelFile
-from foveate.core.threads import in_threads
 from foveate.image.onnx_graph import Graph
 from foveate.image.patches import network_inputs
 from foveate.image.vit import TAPS, add_backbone
-from foveate.models import deep_network
-from foveate.models.deep import WEIGHTS, Deep
-from foveate.models.deep_backbone import checkpoint, named_checkpoint
+from foveate.models.deep import network
+from foveate.models.deep.backbone import checkpoint, named_checkpoint
+from foveate.models.deep.model import WEIGHTS, Deep
+from foveate.models.model_file import ModelFile
+from foveate.runtime.cache import cache_folder, caching
+from foveate.runtime.threads import in_threads
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +80,7 @@ def test_the_graph_is_dinov2(model, quantised, error):
     pixels = notice(140, 98, (60, 50)).pixels
     graph = Graph()
     tokens = add_backbone(graph, weights.get, quantised=quantised)
-    session = deep_network._start(graph.serialised({"tokens": tokens}))
+    session = network._start(graph.serialised({"tokens": tokens}))
     found = session.run(None, network_inputs(pixels, (7, 10)))[0][0]
     assert (found - np.concatenate(list(plain_dinov2(weights, pixels)), axis=2)).std() < error
 
@@ -156,7 +156,7 @@ def test_a_damaged_graph_is_rebuilt(model, monkeypatch):
     path = cache_folder() / "deep" / f"{model.network.digest}.graph"
     whole = path.read_bytes()
     path.write_bytes(whole[:9_000_000] + bytes(100) + whole[9_000_100:])
-    monkeypatch.setattr(deep_network, "_sessions", {})
+    monkeypatch.setattr(network, "_sessions", {})
     model.prepare()
     assert path.read_bytes() == whole
 
@@ -202,7 +202,7 @@ def test_fitting_helps_on_other_pictures_and_survives_saving(model, data, tmp_pa
 
 
 def test_onnxruntime_leaves_no_telemetry_behind(tmp_path):
-    code = "from foveate.models.deep_network import runtime; runtime().SessionOptions()"
+    code = "from foveate.models.deep.network import runtime; runtime().SessionOptions()"
     bare = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
     subprocess.run([sys.executable, "-c", code], env=bare, check=True)
     assert not list(tmp_path.iterdir())

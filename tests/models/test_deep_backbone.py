@@ -19,9 +19,8 @@ from huggingface_hub import constants, file_download
 from studies import spot_picture
 
 from foveate.cli import main
-from foveate.models import deep_backbone
-from foveate.models.deep import BackboneOffline, BackboneUnavailable
-from foveate.models.deep_backbone import FILE, REVISION, checkpoint, named_checkpoint
+from foveate.models.deep import BackboneOffline, BackboneUnavailable, backbone
+from foveate.models.deep.backbone import FILE, REVISION, checkpoint, named_checkpoint
 
 CONTENT = bytes(range(256)) * 100
 CUT_AT = 10_000
@@ -79,8 +78,8 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, name, value)
     for client in file_download, huggingface_hub.utils._http:
         monkeypatch.setattr(client, "time", Mock(wraps=time, sleep=Mock()))
-    monkeypatch.setattr(deep_backbone, "SHA256", hashlib.sha256(CONTENT).hexdigest())
-    monkeypatch.setattr(deep_backbone, "SIZE_BYTES", len(CONTENT))
+    monkeypatch.setattr(backbone, "SHA256", hashlib.sha256(CONTENT).hexdigest())
+    monkeypatch.setattr(backbone, "SIZE_BYTES", len(CONTENT))
     for name in list(os.environ):
         if name in ("FOVEATE_BACKBONE", "HF_TOKEN") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -209,7 +208,7 @@ def test_a_lasting_fault_is_an_error_and_spoils_no_later_try(hub, tmp_path, faul
 
 
 def test_silence_is_an_error_that_says_how_to_go_offline(hub, monkeypatch):
-    monkeypatch.setattr(deep_backbone, "ANSWER_S", 0.2)
+    monkeypatch.setattr(backbone, "ANSWER_S", 0.2)
     hub.lasting = "silent"
     assert_error("no answer.*HF_HUB_OFFLINE=1")
     assert not [path for _, path, _ in hub.requests if path.endswith(FILE)]

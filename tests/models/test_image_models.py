@@ -3,9 +3,9 @@ import pytest
 from studies import spot_picture, spot_study
 
 import foveate as fv
-from foveate.gaze.regions import PUBLISHED_RADII_DEG, Regions
-from foveate.models.kubota import Kubota
-from foveate.models.kubota_fit import RingWeights
+from foveate.gaze.visual_field import PUBLISHED_RADII_DEG, Regions
+from foveate.models.kubota.fitting import RingWeights
+from foveate.models.kubota.model import Kubota
 
 CONTENT_MODELS = ["gbvs", "itti", "gbvs-face", "kubota"]
 

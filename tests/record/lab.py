@@ -44,7 +44,7 @@ def recording(study, *options, subject="s01"):
             command.kill()
 
 
-class Viewer:
+class SimulatedObserver:
     """Looks at each dot and cross, and on a picture at `looks(number)`: (ms, x, y) in turn."""
 
     def __init__(self, page, tracker=None, screen=(800, 600), looks=lambda number: ()):

@@ -14,9 +14,9 @@ from foveate.io.image import write_picture
 from foveate.record.clock import now_ms
 from foveate.record.plan import Plan
 from foveate.record.session import open_session
-from foveate.study.recorded.find_fixations import find_fixations
-from foveate.study.recorded.reading import Job
-from foveate.study.recorded.recording_file import read_file
+from foveate.study.preprocess.process_recording import read_file
+from foveate.study.preprocess.processed_recording import RecordingJob
+from foveate.workflows.fixations import find_fixations
 
 FITTED = '[stimuli]\nplacement = "fitted"\n[protocol]'
 
@@ -24,7 +24,7 @@ FITTED = '[stimuli]\nplacement = "fitted"\n[protocol]'
 def as_scored(study, subject):
     plan = Plan.of(study, subject)
     pictures = {trial.stimulus: trial.path for trial in plan.trials}
-    return read_file(Job(plan.path, plan.settings, pictures))
+    return read_file(RecordingJob(plan.path, plan.settings, pictures))
 
 
 def correct(study, subject="s01"):

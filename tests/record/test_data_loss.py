@@ -7,7 +7,7 @@ import pytest
 from record.sittings import begin, retype, seat, show, wait
 
 import foveate as fv
-from foveate.record import feed
+from foveate.record import gaze_stream
 from foveate.record import session as sessions
 from foveate.record.clock import now_ms
 from foveate.record.data_loss import data_loss, is_tracking
@@ -112,10 +112,10 @@ def test_silence_is_noticed_unasked_even_if_the_tracker_never_returns(study, is_
 def test_a_tracker_may_be_silent_during_its_own_calibration(study, monkeypatch):
     def calibrate():
         session.tracker.is_silent = True
-        assert not session.ended.wait(2 * feed.SILENCE_S)
+        assert not session.ended.wait(2 * gaze_stream.SILENCE_S)
         session.tracker.is_silent = False
 
-    monkeypatch.setattr(feed, "SILENCE_S", 1)
+    monkeypatch.setattr(gaze_stream, "SILENCE_S", 1)
     with open_session(Plan.of(study, "s01")) as session:
         wait(session)
         session.tracker.calibrate = calibrate

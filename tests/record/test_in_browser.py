@@ -7,7 +7,7 @@ import PIL.Image
 import polars as pl
 import pytest
 from record.fake_gazepoint import FakeGazepoint
-from record.lab import Viewer, recording, small_study
+from record.lab import SimulatedObserver, recording, small_study
 from solids import owl
 
 import foveate as fv
@@ -51,7 +51,7 @@ def test_kims_experiment_survives_a_kill_and_gives_back_the_planted_fixations(pa
         return [(ms, *at) for ms, at in zip(LOOKS_MS, planted(number), strict=True)]
 
     with FakeGazepoint(distort=warped, noise=0.001) as tracker:
-        viewer = Viewer(page, tracker, (KIM.width_px, KIM.height_px), looks)
+        viewer = SimulatedObserver(page, tracker, (KIM.width_px, KIM.height_px), looks)
 
         def sit(command, trials):
             page.goto(command.page)
@@ -101,7 +101,7 @@ def test_a_failed_validation_shows_where_and_a_lost_tracker_stops_the_run(page, 
         FakeGazepoint(distort=lambda x, y: (x + 0.06 * (x > 0.5), y)) as tracker,
         recording(study, "--address", tracker.address) as command,
     ):
-        viewer = Viewer(page, tracker)
+        viewer = SimulatedObserver(page, tracker)
         page.goto(command.page)
         for step in "welcome", "tracker", "before-validation":
             viewer.press(step)
@@ -133,7 +133,7 @@ def test_pictures_are_shown_pixel_for_pixel_on_the_right_screen_only(browser, tm
             viewport=viewport | {"width": 720}, device_scale_factor=ratio
         ) as context,
     ):
-        viewer = Viewer(page := context.new_page())
+        viewer = SimulatedObserver(page := context.new_page())
         page.goto(command.page)
         viewer.press("welcome")
         viewer.reach("refused")
@@ -166,7 +166,7 @@ def test_the_mouse_with_ratings_a_pause_and_a_closed_tab(page, tmp_path):
         viewer.page.keyboard.press(key)
 
     with recording(study, "--tracker", "mouse") as command:
-        viewer = Viewer(first := page.context.new_page())
+        viewer = SimulatedObserver(first := page.context.new_page())
         first.set_viewport_size({"width": 800, "height": 600})
         first.goto(command.page)
         viewer.reach("welcome")
@@ -187,7 +187,7 @@ def test_the_mouse_with_ratings_a_pause_and_a_closed_tab(page, tmp_path):
     assert seen[:200].std() < sharp[:200].std() / 10
 
     with recording(study, "--tracker", "mouse") as command:
-        viewer = Viewer(page)
+        viewer = SimulatedObserver(page)
         page.goto(command.page)
         viewer.press("welcome")
         viewer.press("ready")

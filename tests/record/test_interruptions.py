@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from record.fake_gazepoint import FakeGazepoint
-from record.lab import Viewer, recording, small_study
+from record.lab import SimulatedObserver, recording, small_study
 from record.sittings import retype
 
 import foveate as fv
@@ -19,7 +19,7 @@ SLOW = 'preset = "kubota"\ncross_ms = 50\nduration_ms = 60000\n'
 @pytest.fixture
 def viewer(page):
     page.set_viewport_size({"width": 800, "height": 600})
-    return Viewer(page)
+    return SimulatedObserver(page)
 
 
 @pytest.fixture

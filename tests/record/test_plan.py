@@ -10,7 +10,7 @@ from record.lab import small_study
 from foveate.cli import main
 from foveate.core.errors import FoveateError, InputError, UsageError
 from foveate.record.plan import Plan, spread
-from foveate.record.stage import Stage
+from foveate.record.screen_layout import ScreenLayout
 
 
 def least_gap(groups):
@@ -63,7 +63,7 @@ def test_the_presets_are_the_papers(kim, tmp_path_factory):
     p = plan.settings.protocol
     assert (p.calibration_points, p.validation_points, p.tolerance_deg) == (13, 16, 0.75)
     assert (p.tracker_calibration, p.click, p.duration_ms, p.rating_levels) == (True, True, 5000, 0)
-    stage = Stage(plan, (800, 600))
+    stage = ScreenLayout(plan, (800, 600))
     assert len(set(stage.calibration_targets(13, "a"))) == 13
     assert stage.validation_targets(16, "a") != stage.validation_targets(16, "b")
 
@@ -101,15 +101,15 @@ def test_a_mistyped_protocol_names_the_key(tmp_path, typed, said):
 
 def test_a_window_that_display_scaling_rounded_up_is_the_same_screen(tmp_path):
     plan = Plan.of(small_study(tmp_path, "", 1, screen=(1366, 768)), "s")
-    assert Stage(plan, (1368, 768)).boxes == Stage(plan, (1366, 768)).boxes
+    assert ScreenLayout(plan, (1368, 768)).boxes == ScreenLayout(plan, (1366, 768)).boxes
     with pytest.raises(FoveateError, match="has 1360×768"):
-        Stage(plan, (1360, 768))
+        ScreenLayout(plan, (1360, 768))
 
 
 def test_a_picture_is_never_cropped_or_shrunk_unasked(tmp_path):
     small_study(tmp_path, "", 1, size=(1600, 600))
     with pytest.raises(InputError, match="does not fit"):
-        Stage(Plan.of(tmp_path, "s"), (800, 600))
+        ScreenLayout(Plan.of(tmp_path, "s"), (800, 600))
     with (tmp_path / "study.toml").open("a") as settings:
         settings.write('[stimuli]\nplacement = "fitted"')
-    assert Stage(Plan.of(tmp_path, "s"), (800, 600)).boxes[0] == (0, 150, 800, 300)
+    assert ScreenLayout(Plan.of(tmp_path, "s"), (800, 600)).boxes[0] == (0, 150, 800, 300)

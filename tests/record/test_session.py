@@ -9,7 +9,7 @@ from record.sittings import begin, record, retype, seat, show, wait
 import foveate as fv
 from foveate.cli import main
 from foveate.core.errors import FoveateError, InputError, UsageError
-from foveate.record import feed
+from foveate.record import gaze_stream
 from foveate.record.clock import now_ms
 from foveate.record.plan import Plan
 from foveate.record.session import open_session
@@ -42,7 +42,7 @@ def test_a_file_cut_anywhere_resumes_and_keeps_every_byte(study):
 
 
 def test_a_tracker_that_falls_silent_breaks_the_trial(study, monkeypatch):
-    monkeypatch.setattr(feed, "SILENCE_S", 0.5)
+    monkeypatch.setattr(gaze_stream, "SILENCE_S", 0.5)
     with open_session(Plan.of(study, "s01")) as session:
         seat(session)
         begin(session)

@@ -13,11 +13,11 @@ from studies import spot_study
 import foveate as fv
 from foveate.cli import main
 from foveate.core.training_set import FITTED_COLUMN
+from foveate.evaluate.cross_validation import AFTER, BEFORE
 from foveate.report.fit import _held_out_findings
 from foveate.report.methods import methods
 from foveate.report.ranking import Margin
 from foveate.report.verdict import verdict
-from foveate.study.scoring.held_out import AFTER, BEFORE
 
 
 class Disc:

@@ -8,7 +8,7 @@ import foveate as fv
 from foveate.cli import main
 from foveate.gaze.areas import Ellipse
 from foveate.samples import SAMPLES
-from foveate.study.recorded.source_digest import source_digest
+from foveate.study.preprocess.source_digest import source_digest
 from foveate.study.settings import read_settings
 
 STORED = Path(__file__).with_name("v1")

@@ -3,7 +3,7 @@ import pytest
 from solids import ball, box, rewound
 
 from foveate.surface.curvature import curvature_samples, mean_curvature
-from foveate.surface.shape import Shape
+from foveate.surface.normalised_shape import Shape
 
 
 def test_a_ball_of_radius_5_has_curvature_one_fifth():

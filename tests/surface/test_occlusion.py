@@ -6,8 +6,8 @@ from solids import ball, owl, rewound, sheet, together
 
 from foveate.core.errors import FoveateError
 from foveate.core.mesh import Mesh
+from foveate.surface.normalised_shape import Shape
 from foveate.surface.occlusion import ambient_occlusion
-from foveate.surface.shape import Shape
 from foveate.surface.sky import Sky
 
 

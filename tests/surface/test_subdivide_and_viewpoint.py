@@ -6,7 +6,7 @@ from textured import poster
 
 import foveate as fv
 from foveate.surface.averaging import vertex_means
-from foveate.surface.cues import depth_cues
+from foveate.surface.depth_cues import depth_cues
 from foveate.surface.subdivide import subdivide
 
 

@@ -5,8 +5,8 @@ import pytest
 import foveate as fv
 from foveate.samples import SAMPLES
 from foveate.server.loopback import serving
-from foveate.study.simulate import simulate_study
 from foveate.web.app import create_app
+from foveate.workflows.simulate import simulate_study
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ import pytest
 
 import foveate as fv
 from foveate.core.display import PRESETS
-from foveate.report.heat import Scale
-from foveate.report.mesh_viewer import Drawn
+from foveate.plot.colours import ColourScale
+from foveate.report.mesh_viewer import ViewerMesh
 from foveate.samples import SAMPLES
 from foveate.web import uploads
-from foveate.web.recent import Recent
+from foveate.web.lru_cache import LRUCache
 from foveate.web.rings import ring_outlines
 
 CAT = {"origin": "sample", "id": "cat.jpg"}
@@ -47,7 +47,7 @@ def test_the_next_fixation_is_the_librarys(serve):
     sent = image.density(levels.reshape(-1, header["facts"]["columns"]))
     lift = fv.model("kubota").predict(image).given(history) * sent.size
     assert header["facts"]["top"] == pytest.approx(lift.max(), rel=0.05)
-    assert np.corrcoef(sent.ravel(), Scale(lift.max()).position(lift).ravel())[0, 1] > 0.98
+    assert np.corrcoef(sent.ravel(), ColourScale(lift.max()).position(lift).ravel())[0, 1] > 0.98
 
 
 def test_rings_lie_at_their_angles_even_in_a_corner_of_a_wide_screen():
@@ -110,7 +110,7 @@ def test_saving_areas_loses_nothing_that_the_file_holds(serve, study):
 
 
 def test_memory_keeps_to_its_budget_and_shares_work():
-    recent, made = Recent(budget_bytes=30, least=1), []
+    recent, made = LRUCache(budget_bytes=30, least=1), []
 
     def get(key, size=10):
         return recent.get(key, lambda: made.append(key), lambda _: size)
@@ -129,7 +129,7 @@ def test_memory_keeps_to_its_budget_and_shares_work():
 
 def test_a_large_mesh_is_drawn_with_fewer_faces_and_the_same_values():
     mesh = fv.read(SAMPLES / "statue.ply", up="z")
-    drawn = Drawn.of(mesh, mesh.vertices[:, 2]).within(5000)
+    drawn = ViewerMesh.of(mesh, mesh.vertices[:, 2]).within(5000)
     assert 2500 < len(drawn.faces) <= 5000
     assert np.corrcoef(drawn.points[:, 1], drawn.values)[0, 1] > 0.999
 

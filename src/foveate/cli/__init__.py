@@ -9,8 +9,8 @@ from cyclopts import App, CycloptsError, MissingArgumentError
 from foveate.cli import demo, fit, fixations, init, predict, record, render, score, serve, simplify
 from foveate.cli.console import answer_ctrl_c, progress_bars, say
 from foveate.core.errors import UsageError, explain
-from foveate.core.threads import tune_process
 from foveate.core.version import __version__
+from foveate.runtime.threads import tune_process
 
 app = App(
     name="foveate",

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
-from foveate.core.progress import before_compiling, listening
+from foveate.runtime.progress import before_compiling, listening
 
 _LOG_PERIOD_S = 5
 _COMPILING = "Compiling code that no earlier job needed. This takes a few seconds, once."

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from foveate.cli.console import say
 
 if TYPE_CHECKING:
-    from foveate.report.predict import NamedModel
+    from foveate.workflows.predict import NamedModel
 
 FALLBACK = (
     "The default model, deep, could not be loaded, so these come from the papers' models, which "
@@ -15,7 +15,7 @@ FALLBACK = (
 
 def chosen_models(typed: str | None) -> tuple["NamedModel", "NamedModel"]:
     """The model that the user names, for both pictures and meshes, or else the defaults."""
-    from foveate.study.models import named_models
+    from foveate.evaluate.model_sources import named_models
 
     if typed is None:
         return default_models()
@@ -28,8 +28,8 @@ def default_models() -> tuple["NamedModel", "NamedModel"]:
 
     Only an offline machine gets the weaker models: any other failure can be mended.
     """
+    from foveate.evaluate.model_sources import model
     from foveate.models.deep import BackboneOffline, Deep
-    from foveate.study.models import model
 
     deep = Deep()
     try:

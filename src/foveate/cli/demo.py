@@ -26,9 +26,9 @@ def demo(
         Open the page in a browser, when run from a terminal on a desktop.
     """
     import foveate
-    from foveate.core.outputs import output_folder
+    from foveate.runtime.output_folder import output_folder
     from foveate.server.loopback import open_in_browser
-    from foveate.study.simulate import simulate_study
+    from foveate.workflows.simulate import simulate_study
 
     study, scores = out / "simulated-study", out / "scores"
     status = predict([SAMPLES / "astronaut.jpg", SAMPLES / "statue.ply"], out=out)

@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from foveate.cli.batch import batch
 from foveate.cli.console import say, show
 from foveate.cli.options import Cluster, Count, Seed, Workers, numbers
 from foveate.cli.score import open_study
 from foveate.core.errors import UsageError
-from foveate.core.outputs import PAGE, output_folder
+from foveate.runtime.output_folder import PAGE, output_folder
 
 if TYPE_CHECKING:
-    from foveate.models.kubota_fit import FitPlan
+    from foveate.models.kubota.fitting import FitPlan
 
 
 def fit(
@@ -55,8 +54,9 @@ def fit(
         For kubota: how many random halves to test on. With 0, any model is saved untested.
     """
     import foveate
-    from foveate.models.kubota import Kubota
+    from foveate.models.kubota.model import Kubota
     from foveate.report import fit as report
+    from foveate.runtime.jobs import batch
 
     plan = _plan(rings, sectors, first_saccades)
     with batch(("fit", study, model, plan, split, halves, seed), workers, cluster):
@@ -95,7 +95,7 @@ def fit(
 
 
 def _plan(rings: str | None, sectors: int | None, first_saccades: int | None) -> "FitPlan":
-    from foveate.models.kubota_fit import FitPlan
+    from foveate.models.kubota.fitting import FitPlan
 
     typed = (rings or "6").strip().lower()
     if typed.isdecimal():

@@ -4,11 +4,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
-from foveate.cli.batch import batch
 from foveate.cli.console import say, show
 from foveate.cli.options import Cluster, Workers, display_from
 from foveate.core.errors import UsageError
-from foveate.core.outputs import PAGE, output_folder
+from foveate.runtime.output_folder import PAGE, output_folder
 
 
 def fixations(
@@ -42,9 +41,10 @@ def fixations(
     from foveate.core.viewers import LABELS
     from foveate.core.words import count
     from foveate.io.csv_writer import guarded
-    from foveate.report.recorded import left_out, notices
+    from foveate.report.recordings import left_out, notices
     from foveate.report.wording import labelled
-    from foveate.study.recorded.find_fixations import find_fixations
+    from foveate.runtime.jobs import batch
+    from foveate.workflows.fixations import find_fixations
 
     if px_per_deg is not None and display is not None:
         raise UsageError("Give --px-per-deg or --display, not both.")

@@ -18,15 +18,15 @@ def init(folder: Path, /, *, out: Path | None = None, workers: Workers = None) -
     out
         Another folder to make the study in. Its study.toml points at the files where they are.
     """
-    from foveate.core.files import write_text
-    from foveate.report.recorded import left_out, notices
-    from foveate.study.recorded.survey import survey
+    from foveate.report.recordings import left_out, notices
+    from foveate.runtime.atomic_write import write_text
+    from foveate.study.preprocess.infer_settings import infer_settings
 
     home = out or folder
     target = home / "study.toml"
     if target.exists():
         raise UsageError(f"{target} is already there. Edit it, or remove it to draft another.")
-    draft, recorded = survey(folder, home, workers)
+    draft, recorded = infer_settings(folder, home, workers)
     try:
         write_text(target, draft.text)
     except OSError as error:

@@ -12,8 +12,8 @@ from foveate.core.errors import UsageError
 
 if TYPE_CHECKING:
     from foveate.core.display import Display
-    from foveate.core.tours import Views
-    from foveate.study.meshes.camera_file import CameraFile
+    from foveate.core.view_sets import ViewSet
+    from foveate.study.camera_file import CameraFile
 
 Count = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 Workers = Annotated[
@@ -33,7 +33,7 @@ Up = Annotated[
     ),
 ]
 ASSUMED_UP = "Assumed: Y is up. If a mesh lies on its side in the pictures, run again with --up z."
-Shown = Annotated[
+ViewsOption = Annotated[
     Sequence[str],
     Parameter(
         help="How a mesh is shown: turntable (the default), around, a cameras.json, or "
@@ -62,16 +62,16 @@ def numbers(typed: str, option: str, example: str, count: int | None = None) -> 
     return values
 
 
-def views_from(typed: Sequence[str]) -> "Views | CameraFile | None":
-    from foveate.core.tours import tour_name
+def views_from(typed: Sequence[str]) -> "ViewSet | CameraFile | None":
+    from foveate.core.view_sets import standard_name
 
     if not typed:
         return None
     first = typed[0]
-    if len(typed) == 1 and tour_name(first):
-        return cast("Views", tour_name(first))
+    if len(typed) == 1 and standard_name(first):
+        return cast("ViewSet", standard_name(first))
     if len(typed) == 1 and first.lower().endswith(".json"):
-        from foveate.study.meshes.camera_file import read_cameras
+        from foveate.study.camera_file import read_cameras
 
         return read_cameras(Path(first))
     example = "30,10 (azimuth, elevation), or else just one of turntable, around and cameras.json"

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from foveate.cli import rehearsal
-from foveate.cli.batch import batch
+from foveate.cli import precompile
 from foveate.cli.console import say, show
 from foveate.cli.defaults import FALLBACK, chosen_models
 from foveate.cli.options import (
     ASSUMED_UP,
     Cluster,
     Repeated,
-    Shown,
     Up,
+    ViewsOption,
     Workers,
     display_from,
     numbers,
@@ -32,7 +31,7 @@ def predict(
     px_per_deg: float | None = None,
     display: str | None = None,
     up: Up = None,
-    views: Shown = (),
+    views: ViewsOption = (),
     workers: Workers = None,
     cluster: Cluster = None,
 ) -> int:
@@ -59,8 +58,9 @@ def predict(
     from foveate.core.display import DESKTOP
     from foveate.core.image import Image
     from foveate.core.mesh import up_axis
-    from foveate.report.predict import Request, predict_files
-    from foveate.report.predict_names import find_inputs
+    from foveate.runtime.jobs import batch
+    from foveate.workflows.predict import Request, predict_files
+    from foveate.workflows.result_names import find_inputs
 
     points = [numbers(typed, "--gaze", "400,300", 2) for typed in gaze]
     screen = display_from(display) if display else None
@@ -72,7 +72,7 @@ def predict(
         raise UsageError("Name at least one picture, mesh or folder.")
     with batch((inputs, model, out, points, px_per_deg, screen, up, shown), workers, cluster):
         for_images, for_meshes = chosen_models(model or None)
-        rehearsal.expect(*rehearsal.for_mesh(for_meshes[0]), rehearsal.exporting)
+        precompile.expect(*precompile.for_mesh(for_meshes[0]), precompile.exporting)
         request = Request(
             for_images,
             for_meshes,

@@ -68,7 +68,7 @@ def render(
     from foveate.core.mesh import up_axis
     from foveate.io.folders import expanded, files_under
     from foveate.io.mesh import MESH_SUFFIXES
-    from foveate.study.meshes.render import Sitter, Staging, render_study
+    from foveate.workflows.render import MeshSpec, RenderSettings, render_study
 
     paths = [
         file for path in expanded(meshes) for file in files_under(path, MESH_SUFFIXES) or [path]
@@ -84,9 +84,9 @@ def render(
     screen, chooser = display_from(display), None
     if best_view:
         _, (_, chooser) = chosen_models(model or None)
-    staging = Staging(turns, inverted, lighting, relief, coloured, screen, chooser)
-    sitters = list(map(Sitter, paths, ups, azimuths, elevations))
-    count, failures = render_study(sitters, out, staging, workers)
+    settings = RenderSettings(turns, inverted, lighting, relief, coloured, screen, chooser)
+    specs = list(map(MeshSpec, paths, ups, azimuths, elevations))
+    count, failures = render_study(specs, out, settings, workers)
     for failure in failures:
         say(str(failure))
     if count:

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from foveate.cli import rehearsal
-from foveate.cli.batch import batch
+from foveate.cli import precompile
 from foveate.cli.console import say, show
-from foveate.cli.options import Cluster, Repeated, Seed, Shown, Up, Workers, views_from
+from foveate.cli.options import Cluster, Repeated, Seed, Up, ViewsOption, Workers, views_from
 from foveate.core.errors import FoveateError, UsageError
-from foveate.core.outputs import PAGE, output_folder
+from foveate.runtime.output_folder import PAGE, output_folder
 
 if TYPE_CHECKING:
     from foveate.study.study import Study
@@ -27,7 +26,7 @@ def score(
     accuracy_deg: float = 0.5,
     sigma_deg: float = 1.0,
     heat_maps: Annotated[bool, Parameter(negative="")] = False,
-    views: Shown = (),
+    views: ViewsOption = (),
     up: Up = None,
     seed: Seed = 0,
     workers: Workers = None,
@@ -54,30 +53,31 @@ def score(
     heat_maps
         Also save every stimulus's gaze, scanpaths and predictions as full-size pictures.
     """
-    from foveate.study.meshes.gazed_meshes import GazedMeshes
-    from foveate.study.models import named_models
-    from foveate.study.scoring.names import REFERENCES
+    from foveate.evaluate.model_sources import named_models
+    from foveate.evaluate.row_names import REFERENCES
+    from foveate.runtime.jobs import batch
+    from foveate.study.vertex_gaze_study import VertexGazeStudy
 
     shown, up = views_from(views), up or "y"
     call = "score", study, model, from_index, accuracy_deg, sigma_deg, seed, up, shown
-    rehearsal.expect(rehearsal.scoring)
+    precompile.expect(precompile.scoring)
     with batch(call, workers, cluster), output_folder(out, "score") as results:
         results.require_replaceable([PAGE, "summary.csv"])
         chosen = named_models(model, REFERENCES)
         # Meshes with gaze per vertex have a report of their own, with the same parts.
-        opened = None if GazedMeshes.find(study, up) else open_study(study, cluster)
+        opened = None if VertexGazeStudy.find(study, up) else open_study(study, cluster)
         if heat_maps and not opened:
             raise UsageError("--heat-maps is for pictures, and these meshes have gaze per vertex.")
         # These take a second to import, so a fault in the study is reported first.
+        from foveate.evaluate.score import score as run
         from foveate.report import heat_maps as pictures
         from foveate.report import mesh_scores
         from foveate.report import score as study_report
-        from foveate.study.scoring.score import score as run
 
         report = study_report if opened else mesh_scores
         has_meshes = not opened or bool(opened.views.by_name)
         if has_meshes:
-            rehearsal.expect(rehearsal.lifting, rehearsal.exporting, rehearsal.saliency)
+            precompile.expect(precompile.lifting, precompile.exporting, precompile.saliency)
         try:
             chosen = chosen or named_models(["deep", *["lee", "curvature"] * has_meshes])
         except FoveateError as error:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from foveate.cli import rehearsal
+from foveate.cli import precompile
 from foveate.cli.console import say, show
 from foveate.cli.defaults import default_models
 from foveate.cli.options import Repeated
@@ -40,9 +40,9 @@ def serve(
         Open the page in a browser, when run from a terminal on a desktop.
     """
     import foveate
+    from foveate.evaluate.model_sources import named_models
     from foveate.server.browser import opened_privately
     from foveate.server.loopback import serving, wait_for
-    from foveate.study.models import named_models
     from foveate.web.app import create_app
 
     try:
@@ -63,7 +63,7 @@ def serve(
         app = create_app(Path(scratch), defaults, models, opened)
         with serving(app, port, usual_port=USUAL_PORT) as address:
             # By the time that a first mesh is dropped, there may be nothing left to compile.
-            rehearsal.rehearse(*rehearsal.ON_THE_PAGE)
+            precompile.precompile_now(*precompile.ON_THE_PAGE)
             show(f"foveate is at {address}")
             sys.stdout.flush()
             say("Press Ctrl-C to stop.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from foveate.cli import rehearsal
+from foveate.cli import precompile
 from foveate.cli.console import say, show
 from foveate.cli.defaults import chosen_models
 from foveate.cli.options import ASSUMED_UP, Up
@@ -46,12 +46,12 @@ def simplify(
 
     from foveate.io.mesh import read_mesh
     from foveate.io.vertex_gaze import read_vertex_gaze
-    from foveate.report.simplify import page_beside, simplified_output, write_simplified
+    from foveate.workflows.simplify import page_beside, simplified_output, write_simplified
 
     with simplified_output(out, [Path(path) for path in (mesh, gaze, model) if path]) as folder:
         original = read_mesh(mesh, up=up or "y")
-        rehearsal.expect(
-            *rehearsal.for_mesh(model or "deep"), rehearsal.exporting, rehearsal.simplifying
+        precompile.expect(
+            *precompile.for_mesh(model or "deep"), precompile.exporting, precompile.simplifying
         )
         if gaze is not None:
             source, attention = f"the gaze in {gaze.name}", read_vertex_gaze(gaze, original)

@@ -51,7 +51,7 @@ def is_page(width: int, height: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Viewing:
+class ViewingGeometry:
     """How one stimulus meets the eye, in that stimulus's pixels."""
 
     px_per_deg_xy: Point
@@ -64,7 +64,7 @@ class Viewing:
     """How much of a long page is on the screen at once."""
 
     @classmethod
-    def flat(cls, width: int, height: int, px_per_deg: float) -> "Viewing":
+    def flat(cls, width: int, height: int, px_per_deg: float) -> "ViewingGeometry":
         """A viewing known only by its scale."""
         _require_positive(px_per_deg=px_per_deg)
         shown = DESKTOP.browse(width, height)
@@ -149,7 +149,7 @@ class Display:
         """Screen pixels per degree at the screen's centre."""
         return self.place(self.width_px, self.height_px, "centred").px_per_deg
 
-    def place(self, width: int, height: int, placement: Placement | None = None) -> Viewing:
+    def place(self, width: int, height: int, placement: Placement | None = None) -> ViewingGeometry:
         """The viewing of a stimulus of this size."""
         placement = placement or self.placement
         left, top, shown_width, shown_height = stimulus_box(
@@ -164,10 +164,10 @@ class Display:
         centre = ((self.width_px / 2 - left) / zoom_x, (self.height_px / 2 - top) / zoom_y)
         if placement == "scrolled" and shown_height > self.height_px:
             # Scrolling brings every part straight ahead in turn.
-            return Viewing(scale, None, centre, self.height_px / zoom_y)
-        return Viewing(scale, centre, centre)
+            return ViewingGeometry(scale, None, centre, self.height_px / zoom_y)
+        return ViewingGeometry(scale, centre, centre)
 
-    def browse(self, width: int, height: int) -> Viewing:
+    def browse(self, width: int, height: int) -> ViewingGeometry:
         """For a prediction, where nobody has seen the picture yet: a long page is scrolled."""
         is_long = is_page(width, height) and height * min(1, self.width_px / width) > self.height_px
         return self.place(

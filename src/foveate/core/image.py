@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foveate.core.arrays import Floats, Pixels
-from foveate.core.display import DESKTOP, Display, Viewing
+from foveate.core.display import DESKTOP, Display, ViewingGeometry
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.grid import as_density
 
@@ -24,7 +24,7 @@ class Image:
     name: str | None = None
     """The file's name, if it came from one."""
 
-    def __init__(self, pixels: ArrayLike, viewing: Viewing | None = None) -> None:
+    def __init__(self, pixels: ArrayLike, viewing: ViewingGeometry | None = None) -> None:
         self.pixels: Pixels = _as_rgb(_as_bytes(np.asarray(pixels)))
         self.viewing = viewing or DESKTOP.browse(self.width, self.height)
 
@@ -50,10 +50,10 @@ class Image:
         if px_per_deg is not None and display is not None:
             raise UsageError("Give px_per_deg or a display, not both.")
         if px_per_deg is not None:
-            return self.with_viewing(Viewing.flat(self.width, self.height, px_per_deg))
+            return self.with_viewing(ViewingGeometry.flat(self.width, self.height, px_per_deg))
         return self.with_viewing(display.browse(self.width, self.height)) if display else self
 
-    def with_viewing(self, viewing: Viewing) -> Self:
+    def with_viewing(self, viewing: ViewingGeometry) -> Self:
         other = copy.copy(self)
         other.viewing = viewing
         return other

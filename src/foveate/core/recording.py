@@ -9,7 +9,7 @@ import polars as pl
 
 from foveate.core.display import Display, Placement
 from foveate.core.errors import InputError, UsageError
-from foveate.core.viewers import Viewers
+from foveate.core.viewers import ViewerKind
 
 Frame = Literal[
     "screen_px", "screen_fraction", "stimulus_px", "stimulus_fraction", "window", "camera", "head"
@@ -61,7 +61,7 @@ _NOT_ON_A_STIMULUS = {
 
 
 @dataclass(frozen=True)
-class Screen:
+class RecordedScreen:
     """What the file says of the screen; None where it is silent."""
 
     size_px: tuple[int, int] | None = None
@@ -102,7 +102,7 @@ class Recording:
     format: str
     frame: Frame
     rate_hz: float | None
-    screen: Screen
+    screen: RecordedScreen
     samples: pl.DataFrame
     """A row per sample: trial, time_ms, and x, y of both eyes together, null if lost or blinking.
     Then, where the file has them, left_x, left_y, right_x, right_y and pupil sizes."""
@@ -126,7 +126,7 @@ class Recording:
     """Equal for files exported from one recording; None where the file gives no way to tell."""
     notices: tuple[str, ...]
     """What the user should be told: truncation, and anything assumed."""
-    viewers: Viewers | None = None
+    viewers: ViewerKind | None = None
     """Where the file says whose gaze it holds."""
 
     def require_scorable(self) -> None:

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints
-from foveate.core.display import Point, Viewing
+from foveate.core.display import Point, ViewingGeometry
 from foveate.core.image import Image
 from foveate.core.training_set import TrainingSet
 
@@ -57,7 +57,7 @@ class Observations(Protocol):
 
     def stimulus(self, name: str) -> Image: ...
 
-    def viewing(self, name: str) -> Viewing: ...
+    def viewing(self, name: str) -> ViewingGeometry: ...
 
     def scanpaths(self, name: str) -> Sequence[Scanpath]: ...
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from foveate.core.image import Image
 from foveate.core.mesh import Mesh
-from foveate.core.viewers import LABELS, Viewers
+from foveate.core.viewers import LABELS, ViewerKind
 from foveate.core.words import count
 
 FITTED_COLUMN = "fitted_on_these_stimuli"
@@ -31,7 +31,7 @@ def fingerprint(stimulus: Image | Mesh) -> str:
 @dataclass(frozen=True)
 class TrainingSet:
     title: str
-    viewers: Viewers
+    viewers: ViewerKind
     fingerprints: list[str]
 
     def holds(self, stimulus: Image | Mesh) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foveate.core.arrays import Bools, Floats, Ints
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.image import Image
 from foveate.core.mesh import UP_AXES, Mesh
@@ -155,7 +155,7 @@ class View(Image):
         faces: Ints,
         barycentric: Floats,
         coverage: Floats,
-        viewing: Viewing | None = None,
+        viewing: ViewingGeometry | None = None,
     ) -> None:
         super().__init__(pixels, viewing)
         if self.shape != (camera.height, camera.width):

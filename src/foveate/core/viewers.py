@@ -2,21 +2,21 @@
 
 from typing import Literal, NamedTuple
 
-Viewers = Literal["people", "simulated", "mouse"]
+ViewerKind = Literal["people", "simulated", "mouse"]
 
 
-class Label(NamedTuple):
+class ViewerLabel(NamedTuple):
     noun: str
     warning: str = ""
     meaning: str = ""
 
 
-LABELS: dict[Viewers, Label] = {
-    "people": Label("viewer"),
-    "simulated": Label(
+LABELS: dict[ViewerKind, ViewerLabel] = {
+    "people": ViewerLabel("viewer"),
+    "simulated": ViewerLabel(
         "simulated viewer", "These viewers are simulated.", "The numbers say nothing about people."
     ),
-    "mouse": Label(
+    "mouse": ViewerLabel(
         "mouse viewer",
         "This is mouse data, not eye tracking.",
         "Its fixations are where a pointer rested.",

@@ -6,12 +6,12 @@ import warnings
 import numpy as np
 
 from foveate.core.arrays import Floats
-from foveate.core.compiled import kernel
-from foveate.core.display import DESKTOP, Display, Viewing
+from foveate.core.display import DESKTOP, Display, ViewingGeometry
 from foveate.core.errors import UsageError
+from foveate.runtime.compiled import kernel
 
 
-def screen_viewing(px_per_deg: float | None, display: Display | None) -> Viewing:
+def screen_viewing(px_per_deg: float | None, display: Display | None) -> ViewingGeometry:
     """How the screen's own pixels meet the eye. With no geometry: a desktop, and a warning."""
     if display is not None:
         if px_per_deg is not None:
@@ -20,10 +20,10 @@ def screen_viewing(px_per_deg: float | None, display: Display | None) -> Viewing
     if px_per_deg is None:
         px_per_deg = DESKTOP.px_per_deg
         warnings.warn(f"No px_per_deg or display: assuming {px_per_deg:.0f} px/deg.", stacklevel=3)
-    return Viewing.flat(DESKTOP.width_px, DESKTOP.height_px, px_per_deg)
+    return ViewingGeometry.flat(DESKTOP.width_px, DESKTOP.height_px, px_per_deg)
 
 
-def directions_deg(x: Floats, y: Floats, viewing: Viewing) -> Floats:
+def directions_deg(x: Floats, y: Floats, viewing: ViewingGeometry) -> Floats:
     """Points, (n, 3), whose distance from each other is the visual angle between them.
 
     With full geometry they lie on a sphere around the eye, where a chord falls short of its

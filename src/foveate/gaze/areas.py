@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from foveate.core.arrays import Bools, Floats
 from foveate.core.display import Box, Point
 from foveate.core.errors import UsageError
-from foveate.gaze.series import as_series
+from foveate.gaze.samples import as_series
 
 # An area is tested at no fewer points than this along each side, however coarse the map.
 _POINTS_ACROSS = 128
@@ -81,7 +81,7 @@ Area = Rectangle | Ellipse | Polygon
 
 
 @dataclass(frozen=True)
-class Attention:
+class AreaMeasures:
     """One viewer's looking at one area."""
 
     fixations: int
@@ -99,14 +99,14 @@ def measure_attention(
     y: ArrayLike,
     duration_ms: ArrayLike,
     start_ms: ArrayLike | None = None,
-) -> Attention:
+) -> AreaMeasures:
     """From one viewer's fixations in order, with `start_ms` counted from the stimulus's onset."""
     starts = np.full(np.shape(x), np.nan) if start_ms is None else start_ms
     x, y, duration, start = as_series(x=x, y=y, duration_ms=duration_ms, start_ms=starts)
     inside = area.contains(x, y)
     visits = np.count_nonzero(np.diff(inside.astype(int), prepend=0) > 0)
     first_ms = float(start[inside][0]) if visits else math.nan
-    return Attention(int(inside.sum()), float(duration[inside].sum()), first_ms, int(visits))
+    return AreaMeasures(int(inside.sum()), float(duration[inside].sum()), first_ms, int(visits))
 
 
 def share_of_map(area: Area, values: Floats, size_px: tuple[int, int] | None = None) -> float:

@@ -14,7 +14,7 @@ from foveate.core.arrays import Floats
 from foveate.core.display import Display, Point
 from foveate.core.errors import FoveateError, UsageError
 from foveate.gaze.angles import directions_deg, screen_viewing, separation_deg
-from foveate.gaze.series import as_series
+from foveate.gaze.samples import as_series
 
 KIM_TOLERANCE_PX = 30
 HIGHEST_DEGREE = 3

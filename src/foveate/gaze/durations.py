@@ -7,14 +7,14 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.core.grid import lookup
-from foveate.gaze.next_fixation import Viewer
+from foveate.gaze.next_fixation import SimulatedObserver
 
 FEATURES = 6
 PRIOR_FIXATIONS = 30
 """How many fixations the starting weights are worth."""
 
 
-def duration_features(viewer: Viewer, path: Floats) -> Floats:
+def duration_features(viewer: SimulatedObserver, path: Floats) -> Floats:
     """A row for each point after the start: its number, its pull, and the saccades around it."""
     steps_deg = np.diff(path, axis=0) / viewer.scene.viewing.px_per_deg_xy
     length_deg = np.hypot(*steps_deg.T) + 0.1
@@ -38,7 +38,7 @@ class DurationWeights:
     log_spread: Floats
     """(1,): the standard deviation about it."""
 
-    def draw(self, viewer: Viewer, path: Floats, rng: np.random.Generator) -> Floats:
+    def draw(self, viewer: SimulatedObserver, path: Floats, rng: np.random.Generator) -> Floats:
         return rng.lognormal(duration_features(viewer, path) @ self.log_median, self.log_spread)
 
     def adapted(

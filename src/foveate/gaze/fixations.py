@@ -11,9 +11,9 @@ from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.display import Display
 from foveate.core.errors import UsageError
 from foveate.core.sampling import sample_period_ms
-from foveate.gaze.adaptive import Settings, find_spans, mean_positions
+from foveate.gaze.adaptive_detector import DetectorSettings, find_spans, mean_positions
 from foveate.gaze.angles import directions_deg, screen_viewing, separation_deg
-from foveate.gaze.series import as_series
+from foveate.gaze.samples import as_series
 
 Method = Literal["default", "kim", "kubota", "pointer"]
 
@@ -58,7 +58,7 @@ def detect_fixations(
             "time_ms must rise, in milliseconds."
         )
     elif method == "default":
-        spans = find_spans(time, gaze_deg, period_ms, Settings())
+        spans = find_spans(time, gaze_deg, period_ms, DetectorSettings())
     elif method == "kim":
         spans, x, y = _kim(time, x, y, gaze_deg, period_ms)
     elif method == "pointer":

@@ -13,8 +13,8 @@ import numpy as np
 from foveate.core.arrays import Floats
 from foveate.core.grid import cell_centres, cells_at
 from foveate.core.scanpath import Scanpath
-from foveate.gaze.attraction import Scene
-from foveate.gaze.choice import Choices, draw_cells
+from foveate.gaze.conditional_logit import Choices, draw_cells
+from foveate.gaze.static_density import Scene
 
 CUES = 28
 MEMORY = 12
@@ -63,13 +63,13 @@ class SaccadeWeights:
         return replace(self, last=last)
 
     def choices(self, cues: Floats, offset: Floats) -> Choices:
-        """`Viewer.alternatives`, as a problem in the `last` weights."""
+        """`SimulatedObserver.alternatives`, as a problem in the `last` weights."""
         terms = self.terms(cues)
         return Choices(terms, offset, terms[..., 0].sum(axis=0, dtype=float), 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Viewer:
+class SimulatedObserver:
     """Someone looking at one scene."""
 
     scene: Scene

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foveate.core.arrays import Floats
-from foveate.core.display import Display, Point, Viewing
+from foveate.core.display import Display, Point, ViewingGeometry
 from foveate.core.sampling import sample_period_ms
 from foveate.gaze.angles import directions_deg, screen_viewing, separation_deg
-from foveate.gaze.series import as_series
+from foveate.gaze.samples import as_series
 
 # Short enough that most windows lie within one fixation, so their median ignores saccades.
 WINDOW_MS = 100
@@ -90,5 +90,5 @@ def _precision_deg(gaze_deg: Floats, window: int) -> tuple[float, float]:
     return math.sqrt(np.median((steps**2).mean(axis=1))), math.sqrt(np.median(variance))
 
 
-def _accuracy_deg(x: Floats, y: Floats, target: Point, viewing: Viewing) -> float:
+def _accuracy_deg(x: Floats, y: Floats, target: Point, viewing: ViewingGeometry) -> float:
     return float(viewing.angle_deg(target, np.array(np.median(x)), np.array(np.median(y))))

@@ -9,10 +9,10 @@ from collections.abc import Callable
 import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 from foveate.core.grid import Shape, lookup
-from foveate.gaze.regions import Regions
 from foveate.gaze.saccades import Saccades
+from foveate.gaze.visual_field import Regions
 
 POSITIVES = 50_000
 NEGATIVES_PER_POSITIVE = 20
@@ -22,7 +22,7 @@ _MAX_DRAWS = 50
 
 
 def sample_positions(
-    targets: Floats, shape: Shape, viewing: Viewing, rng: np.random.Generator
+    targets: Floats, shape: Shape, viewing: ViewingGeometry, rng: np.random.Generator
 ) -> tuple[Floats, Ints, Bools]:
     """For each target, one position within 1° of it and twenty more than 4° away.
 
@@ -67,7 +67,7 @@ def gram_matrices(
     saccades: Saccades,
     regions: Regions,
     shape: Shape,
-    viewing: Viewing,
+    viewing: ViewingGeometry,
     rng: np.random.Generator,
 ) -> Floats:
     """(regions, n + 2, n + 2): sums of products of n features, a constant and the target.

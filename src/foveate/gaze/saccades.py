@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 from foveate.core.scanpath import Scanpath
 
 
@@ -23,7 +23,7 @@ class Saccades:
     length_deg: Floats
 
     @classmethod
-    def of(cls, scanpaths: Sequence[Scanpath], viewing: Viewing) -> "Saccades":
+    def of(cls, scanpaths: Sequence[Scanpath], viewing: ViewingGeometry) -> "Saccades":
         origins = np.vstack([path.origins(viewing.start)[path.is_target] for path in scanpaths])
         targets = np.vstack([path.targets for path in scanpaths])
         index = np.concatenate([path.index[path.is_target] for path in scanpaths])

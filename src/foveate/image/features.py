@@ -7,7 +7,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.core.grid import Shape
-from foveate.image.maps import taper
+from foveate.image.map_operations import taper
 
 # Features are of the order of 1 and a grey level is 0.004: less contrast than this is rounding.
 FLAT = 1e-4

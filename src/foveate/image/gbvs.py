@@ -7,7 +7,7 @@ import numpy as np
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.grid import Shape, scaled_shape
 from foveate.image.features import FLAT, dkl_colour, orientation
-from foveate.image.maps import bicubic, finish
+from foveate.image.map_operations import bicubic, finish
 from foveate.image.pyramid import pyramid
 
 CHANNELS = ("colour", "intensity", "orientation")

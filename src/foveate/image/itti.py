@@ -5,7 +5,7 @@ import numpy as np
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.grid import scaled_shape
 from foveate.image.features import FLAT, opponent_colour, orientation
-from foveate.image.maps import bicubic, finish, rescale
+from foveate.image.map_operations import bicubic, finish, rescale
 from foveate.image.pyramid import pyramid
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foveate.core.files import atomic, write_bytes
+from foveate.runtime.atomic_write import atomic, write_bytes
 
 if TYPE_CHECKING:
     import polars as pl

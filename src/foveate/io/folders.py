@@ -5,8 +5,8 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from foveate.core.outputs import HIDDEN, results_in
-from foveate.core.reads import note_read
+from foveate.runtime.files_read import note_read
+from foveate.runtime.output_folder import HIDDEN, results_in
 
 
 def files_under(

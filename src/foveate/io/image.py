@@ -12,10 +12,10 @@ from PIL import ExifTags, ImageOps
 
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.errors import FoveateError, InputError
-from foveate.core.files import write_bytes
 from foveate.core.image import Image
 from foveate.core.limits import MAX_PIXELS
-from foveate.core.reads import note_read
+from foveate.runtime.atomic_write import write_bytes
+from foveate.runtime.files_read import note_read
 
 IMAGE_SUFFIXES = (
     ".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".heic", ".heif",

@@ -11,7 +11,7 @@ import numpy as np
 
 from foveate.core.errors import InputError
 from foveate.core.image import Image
-from foveate.core.reads import note_read
+from foveate.runtime.files_read import note_read
 
 PDF_SUFFIX = ".pdf"
 # A page has no pixels of its own. This many fill a large screen, whatever its shape.

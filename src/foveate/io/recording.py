@@ -9,13 +9,13 @@ from foveate.core.errors import InputError, UsageError
 from foveate.core.recording import Recording
 from foveate.io.table_header import Header, find_columns, header_rows
 from foveate.io.text import Blocks, FilePath, as_text
-from foveate.io.trackers import bids, formats, gazepoint, jspsych, own, psychopy, smi
+from foveate.io.trackers import bids, formats, gazepoint, jspsych, native, psychopy, smi
 from foveate.io.trackers.assemble import assemble
 from foveate.io.trackers.eyelink_asc import is_asc, read_asc
 from foveate.io.trackers.eyelink_edf import MAGIC, read_edf
-from foveate.io.trackers.parts import CUT_SHORT, NotARecordingError, Parts
-from foveate.io.trackers.plain import GazeColumns
-from foveate.io.trackers.showings import Cues
+from foveate.io.trackers.presentations import OnsetMessages
+from foveate.io.trackers.raw_recording import CUT_SHORT, NotARecordingError, RawRecording
+from foveate.io.trackers.sample_table import GazeColumns
 from foveate.io.trackers.tabular import Format, read_tabular
 
 __all__ = ["GazeColumns", "NotARecordingError", "read_recording"]
@@ -57,10 +57,10 @@ def read_recording(
     if parts.samples.is_empty() and parts.fixations.is_empty():
         raise InputError(path, f"this {parts.format} file has no gaze in it. Export it again.")
     parts.notices = list(dict.fromkeys(parts.notices))
-    return assemble(path, parts, screen_px, Cues(onset_message, offset_message))
+    return assemble(path, parts, screen_px, OnsetMessages(onset_message, offset_message))
 
 
-def _read(path: Path, blocks: Blocks, columns: GazeColumns) -> Parts:
+def _read(path: Path, blocks: Blocks, columns: GazeColumns) -> RawRecording:
     rest = iter(blocks)
     first = next(rest)
     content = chain([first], rest)
@@ -76,10 +76,10 @@ def _read(path: Path, blocks: Blocks, columns: GazeColumns) -> Parts:
     return _read_text(path, text, columns)
 
 
-def _read_text(path: Path, text: str, columns: GazeColumns) -> Parts:
+def _read_text(path: Path, text: str, columns: GazeColumns) -> RawRecording:
     head = text[:_HEAD]
-    if own.SIGN.match(head):
-        return own.read_own(path, text)
+    if native.SIGN.match(head):
+        return native.read_own(path, text)
     if columns.names_gaze:
         form = columns.as_format()
         # Where no header fits, the table reader says which column is missing.
@@ -92,7 +92,7 @@ def _read_text(path: Path, text: str, columns: GazeColumns) -> Parts:
         return smi.read_events(path, text)
     if gazepoint.STREAM_SIGN.search(head):
         table = gazepoint.stream_as_table(text)
-        parts = read_tabular(path, table, formats.GAZEPOINT) if table else Parts("Gazepoint")
+        parts = read_tabular(path, table, formats.GAZEPOINT) if table else RawRecording("Gazepoint")
         parts.notices += [] if text.rstrip().endswith(">") else [CUT_SHORT]
         return parts
     if jspsych.SIGN in (text if head.lstrip().startswith(("[{", "[\n", "[ ", "{")) else head):
@@ -105,7 +105,7 @@ def _read_text(path: Path, text: str, columns: GazeColumns) -> Parts:
 
 def _read_table(
     path: Path, text: str, known: Iterable[Format], columns: GazeColumns
-) -> Parts | None:
+) -> RawRecording | None:
     for header in header_rows(text):
         if _may_be_header(header):
             for form in known:

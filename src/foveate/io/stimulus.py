@@ -5,10 +5,10 @@ from pathlib import Path
 
 from foveate.core.errors import InputError
 from foveate.core.prediction import Stimulus
-from foveate.core.reads import note_read
 from foveate.io.image import IMAGE_SUFFIXES, read_image
 from foveate.io.mesh import MESH_SUFFIXES, read_mesh
 from foveate.io.pdf import PDF_SUFFIX, read_page, split_page
+from foveate.runtime.files_read import note_read
 
 STIMULUS_SUFFIXES = (*IMAGE_SUFFIXES, PDF_SUFFIX, *MESH_SUFFIXES)
 

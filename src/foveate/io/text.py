@@ -11,7 +11,7 @@ from charset_normalizer import from_bytes
 
 from foveate.core.errors import InputError
 from foveate.core.limits import MAX_INFLATION, MAX_TEXT_BYTES
-from foveate.core.reads import note_read
+from foveate.runtime.files_read import note_read
 
 FilePath = str | PathLike[str]
 

@@ -8,7 +8,7 @@ import numpy as np
 from foveate.core.arrays import Floats
 from foveate.core.errors import InputError
 from foveate.core.mesh import Mesh
-from foveate.core.reads import note_read
+from foveate.runtime.files_read import note_read
 
 SMOOTHING = 0.02
 """The Gaussian's sigma, as a share of the diagonal."""
@@ -34,7 +34,7 @@ def read_vertex_gaze(path: str | PathLike[str], mesh: Mesh, *, smoothed: bool = 
         found = amounts / areas
         if smoothed:
             from foveate.surface.blur import gaussian_means
-            from foveate.surface.shape import unit_points
+            from foveate.surface.normalised_shape import unit_points
 
             points = unit_points(mesh)[measured]
             found = gaussian_means(points, areas, amounts, [SMOOTHING])[0].clip(0)

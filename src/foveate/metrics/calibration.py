@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
+from foveate.runtime.compiled import kernel
 
 FOLDS = 10
 MIN_FIXATIONS = 50

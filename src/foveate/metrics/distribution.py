@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 from foveate.core.grid import Shape, cells_at
 
 MEASURES = ("cc", "similarity", "kl")
@@ -16,7 +16,7 @@ _FLAT = 1e-4
 
 
 def gaussians(
-    points: Floats, sigma_deg: float, grid: Shape, picture: Shape, viewing: Viewing
+    points: Floats, sigma_deg: float, grid: Shape, picture: Shape, viewing: ViewingGeometry
 ) -> tuple[Floats, Floats]:
     """A Gaussian on each point's cell, as factors (n, rows) and (n, columns) that sum to 1.
 
@@ -46,7 +46,7 @@ def _shifted_kernels(length: int, sigma: float) -> Floats:
 
 
 def fixation_density(
-    points: Floats, sigma_deg: float, grid: Shape, picture: Shape, viewing: Viewing
+    points: Floats, sigma_deg: float, grid: Shape, picture: Shape, viewing: ViewingGeometry
 ) -> Floats:
     """The human heat map: fixations blurred by a Gaussian, summing to 1."""
     down, across = gaussians(points, sigma_deg, grid, picture, viewing)

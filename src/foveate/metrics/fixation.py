@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
+from foveate.runtime.compiled import kernel
 
 # Below this many fixations, counting is quicker than sorting the map.
 _SORT_FROM = 6

@@ -6,7 +6,7 @@ from foveate.core.arrays import Floats
 from foveate.core.mesh import Mesh
 from foveate.metrics.distribution import compare
 from foveate.surface.blur import gaussian_means
-from foveate.surface.shape import unit_points
+from foveate.surface.normalised_shape import unit_points
 
 
 def agreement(mesh: Mesh, gaze: Floats, values: Floats, sigma: float) -> Floats:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 from foveate.core.grid import Shape, as_density, cell_centres, cells_at, degree_grid
 from foveate.core.prediction import NextFixation
 from foveate.core.sampling import evenly
@@ -32,13 +32,13 @@ _PRIOR_STEP_DEG = 0.05
 
 
 @dataclass(frozen=True)
-class Gaze:
+class StimulusGaze:
     """What the references need of one stimulus."""
 
     number: int
     """Its place in the list that the references were made from."""
     shape: Shape
-    viewing: Viewing
+    viewing: ViewingGeometry
     saccades: Saccades
     viewer: Ints
     """A number for each saccade's viewer."""
@@ -68,7 +68,7 @@ def _best_for_others(scores: Floats) -> Ints:
 class CentreBias:
     """Where people look on the other stimuli, in coordinates relative to each picture's size."""
 
-    def __init__(self, stimuli: Sequence[Gaze]) -> None:
+    def __init__(self, stimuli: Sequence[StimulusGaze]) -> None:
         self._total = _counts(np.concatenate(list(map(_cells, stimuli))))
         self._blurs = np.stack(
             [reflected(np.arange(_SIDE), _SIDE, share * _SIDE) for share in _BANDWIDTHS]
@@ -79,21 +79,21 @@ class CentreBias:
         )
         self._chosen = _best_for_others(np.array([np.log(one).sum(axis=1) for one in densities]))
 
-    def is_estimable(self, gaze: Gaze) -> bool:
+    def is_estimable(self, gaze: StimulusGaze) -> bool:
         return bool(self._total.sum() - len(gaze.points) >= MIN_FIXATIONS)
 
-    def density(self, gaze: Gaze) -> Floats:
+    def density(self, gaze: StimulusGaze) -> Floats:
         """On the stimulus's grid. Uniform where it is not estimable."""
         bias = self._without(gaze, self._blurs[self._chosen[gaze.number]])
         return as_density(bias if self.is_estimable(gaze) else np.ones((1, 1)), gaze.grid)
 
-    def _without(self, gaze: Gaze, blur: Floats) -> Floats:
+    def _without(self, gaze: StimulusGaze, blur: Floats) -> Floats:
         counts = self._total - _counts(_cells(gaze))
         blurred = blur @ (counts / max(counts.sum(), 1)) @ blur.mT
         return np.asarray((1 - _UNIFORM_SHARE) * blurred + _UNIFORM_SHARE / _SIDE**2)
 
 
-def _cells(gaze: Gaze) -> Ints:
+def _cells(gaze: StimulusGaze) -> Ints:
     return cells_at(gaze.points, (_SIDE, _SIDE), gaze.shape)
 
 
@@ -104,7 +104,7 @@ def _counts(cells: Ints) -> Floats:
 class OtherViewers:
     """The other viewers' fixations on the same stimulus, blurred and mixed with the centre bias."""
 
-    def __init__(self, stimuli: Sequence[Gaze], centre_bias: CentreBias) -> None:
+    def __init__(self, stimuli: Sequence[StimulusGaze], centre_bias: CentreBias) -> None:
         self._centre_bias = centre_bias
         self._chosen = _best_for_others(np.array(list(map(self._try, stimuli))))
 
@@ -113,12 +113,12 @@ class OtherViewers:
         sigma, share = divmod(int(self._chosen[n]), len(_CENTRE_SHARES))
         return _SIGMAS_DEG[sigma], float(_CENTRE_SHARES[share])
 
-    def each_left_out(self, gaze: Gaze) -> Iterator[tuple[Ints, Floats]]:
+    def each_left_out(self, gaze: StimulusGaze) -> Iterator[tuple[Ints, Floats]]:
         """Each viewer's rows, and the density of everyone else."""
         if len(groups := gaze.rows_of_viewers) > 1:
             yield from zip(groups, self.without(gaze, groups), strict=True)
 
-    def without(self, gaze: Gaze, groups: Sequence[Ints]) -> Iterator[Floats]:
+    def without(self, gaze: StimulusGaze, groups: Sequence[Ints]) -> Iterator[Floats]:
         """For each group of rows, the density of all the other rows."""
         sigma_deg, share = self.setting(gaze.number)
         down, across = gaussians(gaze.points, sigma_deg, gaze.grid, gaze.shape, gaze.viewing)
@@ -127,7 +127,7 @@ class OtherViewers:
             others = (everyone - down[rows].T @ across[rows]).clip(min=0)
             yield others * np.float32((1 - share) / (len(down) - len(rows))) + floor
 
-    def _try(self, gaze: Gaze) -> Floats:
+    def _try(self, gaze: StimulusGaze) -> Floats:
         """The log-likelihood of each setting."""
         some = gaze.thinned()
         is_other = gaze.viewer[some, None] != gaze.viewer
@@ -149,14 +149,14 @@ class OtherViewers:
 class SaccadePrior:
     """How much commoner each saccade length is than in jumps to other viewers' fixations."""
 
-    def __init__(self, stimuli: Sequence[Gaze]) -> None:
+    def __init__(self, stimuli: Sequence[StimulusGaze]) -> None:
         self._counts = np.array([_length_counts(gaze) for gaze in stimuli])
         self._total = self._counts.sum(axis=0)
 
-    def is_estimable(self, gaze: Gaze) -> bool:
+    def is_estimable(self, gaze: StimulusGaze) -> bool:
         return bool((self._total - self._counts[gaze.number])[0].sum() >= MIN_FIXATIONS)
 
-    def times(self, gaze: Gaze, density: Floats) -> NextFixation:
+    def times(self, gaze: StimulusGaze, density: Floats) -> NextFixation:
         """`density`, weighted by the prior around the current gaze."""
         observed, expected = self._total - self._counts[gaze.number]
         middles = np.minimum((_LENGTH_EDGES_DEG[:-1] + _LENGTH_EDGES_DEG[1:]) / 2, 90)
@@ -171,7 +171,7 @@ class SaccadePrior:
         return next_fixation
 
 
-def _length_counts(gaze: Gaze) -> Floats:
+def _length_counts(gaze: StimulusGaze) -> Floats:
     """Histograms of the real lengths, and of those from the same origins to others' fixations."""
     some = gaze.thinned()
     is_other = gaze.viewer[some, None] != gaze.viewer

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from foveate.core.arrays import Floats
-from foveate.core.compiled import kernel
 from foveate.core.grid import Shape, cells_at, scaled_shape
 from foveate.core.scanpath import Scanpath
+from foveate.runtime.compiled import kernel
 
 MEASURES = (
     "scanmatch", "edit_similarity", "multimatch_shape", "multimatch_direction",

@@ -8,22 +8,22 @@ from typing import Self
 from weakref import WeakKeyDictionary
 
 from foveate.core.arrays import Floats
-from foveate.core.cache import remember
 from foveate.core.display import Display
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.image import Image
 from foveate.core.mesh import Mesh
 from foveate.core.prediction import Prediction, Stimulus
 from foveate.core.scanpath import Observations
-from foveate.core.tours import Views
 from foveate.core.training_set import History
 from foveate.core.view import View
+from foveate.core.view_sets import ViewSet
 from foveate.core.words import joined
+from foveate.runtime.cache import cached
 
 _projected: WeakKeyDictionary[Mesh, tuple[Lock, dict[str, Floats]]] = WeakKeyDictionary()
 
 
-class BuiltIn(ABC):
+class SaliencyModel(ABC):
     name: str
     method: str
     """What the model is, as a report's methods put it."""
@@ -52,7 +52,7 @@ class BuiltIn(ABC):
         *,
         px_per_deg: float | None = None,
         display: Display | None = None,
-        views: Views | None = None,
+        views: ViewSet | None = None,
     ) -> Prediction:
         """Predict attention. `px_per_deg` or `display` says how large a picture is seen.
 
@@ -87,7 +87,7 @@ class BuiltIn(ABC):
     def prepare(self) -> None:  # noqa: B027
         """Fetch whatever the model needs, so that a batch fails once and early if it cannot."""
 
-    def fit(self, study: Observations, *, rng: int = 0) -> "BuiltIn":
+    def fit(self, study: Observations, *, rng: int = 0) -> "SaliencyModel":
         """A new model, learnt from a study."""
         raise UsageError(f"{self.name} has no weights to fit. Fit kubota or deep.")
 
@@ -98,21 +98,21 @@ class BuiltIn(ABC):
         return f"<foveate model {self.name}>"
 
 
-class ImageModel(BuiltIn):
+class ImageModel(SaliencyModel):
     """A model of pictures. On a mesh, its maps of views are lifted onto the surface."""
 
     def on_mesh(self, mesh: Mesh) -> Prediction:
         return self.predict(mesh, views="turntable")
 
 
-class MeshModel(BuiltIn):
+class MeshModel(SaliencyModel):
     """A model of surfaces. On a View, its values are projected into the picture."""
 
     @abstractmethod
     def per_vertex(self, mesh: Mesh) -> Floats: ...
 
     def on_mesh(self, mesh: Mesh) -> Prediction:
-        values = remember(lambda: self.per_vertex(mesh), lambda: (self.name, mesh.digest))
+        values = cached(lambda: self.per_vertex(mesh), lambda: (self.name, mesh.digest))
         return Prediction(values, mesh)
 
     def on_image(self, image: Image) -> Prediction:

@@ -6,11 +6,11 @@ from foveate.core.grid import cell_centres
 from foveate.core.image import Image
 from foveate.core.mesh import Mesh
 from foveate.core.prediction import Prediction
-from foveate.image.screens import by_screen
-from foveate.models.base import BuiltIn, ImageModel
+from foveate.image.scrolling import by_screen
+from foveate.models.base import ImageModel, SaliencyModel
 
 
-class Uniform(BuiltIn):
+class Uniform(SaliencyModel):
     """Chance: everywhere alike."""
 
     name = "uniform"

@@ -12,8 +12,8 @@ class Curvature(MeshModel):
     method = "the magnitude of the mesh's mean curvature"
 
     def per_vertex(self, mesh: Mesh) -> Floats:
+        from foveate.surface.normalised_shape import Shape
         from foveate.surface.saliency import curvature_magnitude
-        from foveate.surface.shape import Shape
 
         shape = Shape.of(mesh)
         return shape.to_vertices(curvature_magnitude(shape))

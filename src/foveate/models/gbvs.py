@@ -3,12 +3,12 @@
 from foveate.core.arrays import Floats
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction
-from foveate.core.threads import one_matrix_thread
 from foveate.image.gbvs import master_map
-from foveate.image.maps import bicubic, rescale
-from foveate.image.screens import by_screen
+from foveate.image.map_operations import bicubic, rescale
+from foveate.image.scrolling import by_screen
 from foveate.models.base import ImageModel
-from foveate.models.channels import face_channel, gbvs_channels, working_shape
+from foveate.models.feature_maps import face_channel, gbvs_channels, working_shape
+from foveate.runtime.threads import one_matrix_thread
 
 
 class Gbvs(ImageModel):

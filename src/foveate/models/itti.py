@@ -1,14 +1,14 @@
 """Centre-surround saliency (Itti, Koch and Niebur 1998)."""
 
 from foveate.core.arrays import Floats
-from foveate.core.cache import remember
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction
-from foveate.core.threads import one_matrix_thread
 from foveate.image.itti import master_map
 from foveate.image.pyramid import workable
-from foveate.image.screens import by_screen
+from foveate.image.scrolling import by_screen
 from foveate.models.base import ImageModel
+from foveate.runtime.cache import cached
+from foveate.runtime.threads import one_matrix_thread
 
 
 class Itti(ImageModel):
@@ -21,6 +21,6 @@ class Itti(ImageModel):
 
 @one_matrix_thread()
 def _saliency(screen: Image) -> Floats:
-    return remember(
+    return cached(
         lambda: master_map(workable(screen.pixels))[None], lambda: ("itti", screen.digest)
     )

@@ -12,8 +12,8 @@ class Lee(MeshModel):
     method = "the mesh saliency of Lee et al. (2005)"
 
     def per_vertex(self, mesh: Mesh) -> Floats:
+        from foveate.surface.normalised_shape import Shape
         from foveate.surface.saliency import mesh_saliency
-        from foveate.surface.shape import Shape
 
         shape = Shape.of(mesh)
         return shape.to_vertices(mesh_saliency(shape))

@@ -9,14 +9,14 @@ import numpy as np
 from foveate.core.arrays import Floats
 from foveate.core.errors import FoveateError
 from foveate.core.mesh import UP_AXES, Mesh
-from foveate.core.model_file import SHIPPED, ModelFile
 from foveate.core.prediction import Prediction
-from foveate.core.threads import Result, in_threads
-from foveate.core.tours import TOUR_DEG, TOUR_PX, Views, cameras_for, tour_name
 from foveate.core.view import Camera, View
-from foveate.models.on_surface import FromOneCamera, OnSurface, on_foreground
-from foveate.surface.cues import depth_cues
-from foveate.surface.lift import Sight
+from foveate.core.view_sets import TOUR_DEG, TOUR_PX, ViewSet, cameras_for, standard_name
+from foveate.models.model_file import SHIPPED, ModelFile
+from foveate.models.surface_prediction import CameraPrediction, SurfacePrediction, on_foreground
+from foveate.runtime.threads import Result, in_threads
+from foveate.surface.depth_cues import depth_cues
+from foveate.surface.lift import DepthView
 from foveate.surface.render import Renderer
 
 WEIGHTS = SHIPPED / "tour.safetensors"
@@ -28,10 +28,10 @@ OnView = Callable[[View], Prediction]
 
 
 @dataclass(frozen=True, eq=False)
-class Glance:
+class ViewPrediction:
     """One view of a tour, and what a model made of it."""
 
-    sight: Sight
+    depth_view: DepthView
     shares: Floats
     """See `on_foreground`."""
     coverage: Floats
@@ -45,48 +45,48 @@ class Glance:
         return np.asarray(shares * (dwell / (shares * self.coverage).sum()))
 
 
-def through_views(predict: OnView, mesh: Mesh, views: Views) -> Prediction:
+def through_views(predict: OnView, mesh: Mesh, views: ViewSet) -> Prediction:
     """Given cameras get equal time and the model's maps as they are. A tour adds `CUES`."""
     cameras = cameras_for(mesh, views)
-    if tour := tour_name(views):
+    if tour := standard_name(views):
         # With no way up and no first view, no side is the front.
         weights = _shipped().arrays["cues"] * (1, 1, 1, tour == "turntable")
-        return from_glances(mesh, glances(predict, mesh, cameras), weights.astype(np.float32))
+        return weighted_sum(mesh, predict_views(predict, mesh, cameras), weights.astype(np.float32))
     renderer = Renderer.shared(mesh)
     if len(cameras) == 1:
         [view] = _seen([_shown(renderer, cameras[0])])
-        return FromOneCamera(view, predict(view))
+        return CameraPrediction(view, predict(view))
 
-    def look(camera: Camera) -> tuple[Sight, Floats] | None:
+    def look(camera: Camera) -> tuple[DepthView, Floats] | None:
         view = _shown(renderer, camera)
-        return (Sight.of(view), on_foreground(view, predict(view).values)) if view else None
+        return (DepthView.of(view), on_foreground(view, predict(view).values)) if view else None
 
-    return OnSurface(mesh, _seen(in_threads(look, cameras)), cameras)
+    return SurfacePrediction(mesh, _seen(in_threads(look, cameras)), cameras)
 
 
-def glances(predict: OnView, mesh: Mesh, cameras: Sequence[Camera]) -> list[Glance]:
+def predict_views(predict: OnView, mesh: Mesh, cameras: Sequence[Camera]) -> list[ViewPrediction]:
     renderer = Renderer.shared(mesh)
 
-    def look(camera: Camera) -> Glance | None:
+    def look(camera: Camera) -> ViewPrediction | None:
         if not (view := _shown(renderer, camera)):
             return None
         values = predict(view.seen(px_per_deg=TOUR_PX / TOUR_DEG)).values
-        sight, density = Sight.of(view), view.density(values)
+        depth_view, density = DepthView.of(view), view.density(values)
         cues = (density * view.coverage).sum(), -camera.axes[2] @ UP_AXES[mesh.up][2]
-        pixel_cues = depth_cues(sight.depth_in_heights)
-        return Glance(
-            sight, on_foreground(view, density), view.coverage, pixel_cues, np.array(cues)
+        pixel_cues = depth_cues(depth_view.depth_in_heights)
+        return ViewPrediction(
+            depth_view, on_foreground(view, density), view.coverage, pixel_cues, np.array(cues)
         )
 
     return _seen(in_threads(look, cameras))
 
 
-def from_glances(mesh: Mesh, seen: Sequence[Glance], weights: Floats) -> Prediction:
-    return OnSurface(mesh, [(glance.sight, glance.weighted(weights)) for glance in seen])
+def weighted_sum(mesh: Mesh, predictions: Sequence[ViewPrediction], weights: Floats) -> Prediction:
+    return SurfacePrediction(mesh, [(one.depth_view, one.weighted(weights)) for one in predictions])
 
 
 def _shown(renderer: Renderer, camera: Camera) -> View | None:
-    """The view, unless the mesh is out of sight or edge-on."""
+    """The view, unless the mesh is out of depth_view or edge-on."""
     view = renderer.render(camera, background=_BACKGROUND, coloured=True)
     return view if view.foreground.any() else None
 
@@ -100,7 +100,7 @@ def _seen(results: Iterable[Result | None]) -> list[Result]:
     return found
 
 
-def tour_was_fitted_on(mesh: Mesh) -> bool:
+def cues_were_fitted_on(mesh: Mesh) -> bool:
     return any(each.holds(mesh) for each in _shipped().fitted_on or ())
 
 

@@ -9,7 +9,7 @@ from foveate.core.arrays import Floats
 from foveate.core.display import Point
 from foveate.gaze.calibration import fit_correction, validate
 from foveate.record.pause import CHECK_THE_EYES, Pause
-from foveate.record.stage import Stage
+from foveate.record.screen_layout import ScreenLayout
 from foveate.study.settings import Settings
 
 Look = tuple[float, float, float]
@@ -17,7 +17,7 @@ Look = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
-class Miss:
+class TargetError:
     target: Point
     gaze: Point | None
     error_deg: float | None
@@ -28,9 +28,9 @@ def misses(
     samples: Floats,
     calibration: Sequence[Look],
     validation: Sequence[Look],
-    stage: Stage,
+    stage: ScreenLayout,
     settings: Settings,
-) -> list[Miss]:
+) -> list[TargetError]:
     """How far the corrected gaze fell from each validation target. An unseen one fails."""
     series = samples * (1, *stage.size_px)
     early_ms, late_ms = settings.recordings.target_window_ms
@@ -56,8 +56,8 @@ def misses(
         gaze = np.column_stack(correction(*gaze.T)) if correction else gaze
         result = validate(gaze, target, tolerance_px=tolerance_px)
         if np.isnan(error_px := float(result.error_px[0])):
-            found.append(Miss(look[1:], None, None, False))
+            found.append(TargetError(look[1:], None, None, False))
         else:
             x, y = np.nanmedian(gaze, axis=0).tolist()
-            found.append(Miss(look[1:], (x, y), error_px / stage.px_per_deg, result.passed))
+            found.append(TargetError(look[1:], (x, y), error_px / stage.px_per_deg, result.passed))
     return found

@@ -13,7 +13,7 @@ from starlette.responses import FileResponse, JSONResponse, Response, StreamingR
 
 from foveate.core.errors import FoveateError
 from foveate.core.viewers import LABELS
-from foveate.record.accuracy import Miss
+from foveate.record.accuracy import TargetError
 from foveate.record.clock import now_ms
 from foveate.record.pause import Pause
 from foveate.record.session import Session
@@ -132,7 +132,7 @@ def _sitting_routes(session: Session) -> APIRouter:
         return dict(zip(("calibration", "validation"), session.calibrate(), strict=True))
 
     @routes.post("/judge")
-    def judge(calibration: Points, validation: Points) -> list[Miss]:
+    def judge(calibration: Points, validation: Points) -> list[TargetError]:
         return session.judge(calibration, validation)
 
     @routes.post("/begin")

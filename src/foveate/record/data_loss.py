@@ -4,7 +4,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.record.pause import CHECK_THE_EYES, Pause
-from foveate.record.stage import Stage
+from foveate.record.screen_layout import ScreenLayout
 
 RECENT_MS = 500
 # Before the second calibration, gaze at the screen's edge may fall this share of it outside.
@@ -40,7 +40,7 @@ def not_tracking(is_mouse: bool, when: str = "") -> Pause:
     return Pause(f"the tracker saw no eyes on the screen{when}", CHECK_THE_EYES)
 
 
-def require_movement(samples: Floats, start_ms: float, end_ms: float, stage: Stage) -> None:
+def require_movement(samples: Floats, start_ms: float, end_ms: float, stage: ScreenLayout) -> None:
     during = (samples[:, 0] >= start_ms) & (samples[:, 0] <= end_ms)
     points = samples[during & _is_seen(samples), 1:] * stage.size_px
     if np.hypot(*(points - points[0]).T).max() < _STILL_DEG * stage.px_per_deg:

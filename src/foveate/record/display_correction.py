@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 import msgspec
 
 from foveate.core.errors import InputError
-from foveate.core.recording import Screen
-from foveate.record.log import claimed
+from foveate.core.recording import RecordedScreen
 from foveate.record.plan import Plan
-from foveate.record.stage import stated_screen
+from foveate.record.recording_log import claimed
+from foveate.record.screen_layout import stated_screen
 
 
-def correct_display(plan: Plan) -> tuple[Screen, Screen]:
+def correct_display(plan: Plan) -> tuple[RecordedScreen, RecordedScreen]:
     """Give a recording the geometry that study.toml has now. Returns the old and the new."""
     display = plan.settings.display
     if display.is_assumed:

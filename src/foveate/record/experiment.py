@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from foveate.core.errors import FoveateError, InputError, UsageError
-from foveate.core.viewers import Viewers
+from foveate.core.viewers import ViewerKind
 from foveate.record import changes, study_checks
-from foveate.record.log import Log
 from foveate.record.plan import PRACTICE_FOLDER, Plan
-from foveate.record.stage import Stage, stated_screen
+from foveate.record.recording_log import Log
+from foveate.record.screen_layout import ScreenLayout, stated_screen
 from foveate.record.trackers import Mouse, Tracker, find_tracker
 from foveate.study.protocol import ProtocolSettings
 
@@ -25,7 +25,7 @@ _FOR_THE_MOUSE = {
 class Experiment:
     plan: Plan
     protocol: ProtocolSettings
-    viewers: Viewers
+    viewers: ViewerKind
     make_tracker: Callable[[str | None], Tracker]
     asked_tracker: str | None
     """The one named on the command line, which overrules the study's."""
@@ -34,7 +34,7 @@ class Experiment:
     def of(cls, plan: Plan, tracker: str | None = None) -> "Experiment":
         name = (tracker or plan.settings.protocol.tracker).strip().lower()
         make = find_tracker(name)
-        viewers: Viewers = getattr(make, "viewers", "people")
+        viewers: ViewerKind = getattr(make, "viewers", "people")
         if viewers == "people":
             viewers = plan.settings.viewers
             if viewers == "mouse":
@@ -72,9 +72,9 @@ class Experiment:
                 "put width_px, height_px, width_cm and distance_cm under [display].",
             )
 
-    def stage(self, size_px: tuple[int, int], log: Log) -> Stage:
+    def stage(self, size_px: tuple[int, int], log: Log) -> ScreenLayout:
         """`size_px` is the screen as the page finds it."""
-        stage, before = Stage(self.plan, size_px), log.history.screen
+        stage, before = ScreenLayout(self.plan, size_px), log.history.screen
         if before:
             stage.require_same_size(before.size_px)
             if stage.screen != before:

@@ -12,7 +12,7 @@ from pathlib import Path
 from foveate.core.display import Box
 from foveate.core.errors import InputError, UsageError
 from foveate.io.names import Names
-from foveate.io.trackers import own
+from foveate.io.trackers import native
 from foveate.study.settings import Settings, read_settings
 from foveate.study.stimuli import CONDITIONS_FILE, read_conditions, stimulus_files
 from foveate.study.study import study_folder
@@ -23,7 +23,7 @@ _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.
 
 
 @dataclass(frozen=True)
-class Planned:
+class PlannedTrial:
     stimulus: str
     path: Path
     is_practice: bool = False
@@ -37,7 +37,7 @@ class Plan:
     folder: Path
     settings: Settings
     subject: str
-    trials: Sequence[Planned]
+    trials: Sequence[PlannedTrial]
 
     @classmethod
     def of(cls, study: str | PathLike[str], subject: str) -> "Plan":
@@ -61,13 +61,15 @@ class Plan:
         elif protocol.order == "apart" and meshes:
             names = _views_apart(names, meshes, sides)
 
-        def planned(name: str, is_practice: bool = False) -> Planned:
-            return Planned(name, files[name], is_practice, meshes.get(name), boxes.get(name))
+        def planned(name: str, is_practice: bool = False) -> PlannedTrial:
+            return PlannedTrial(name, files[name], is_practice, meshes.get(name), boxes.get(name))
 
         count, extras = protocol.practice_trials, folder / PRACTICE_FOLDER
         if extras.is_dir() and (extra := list(stimulus_files(extras).items())):
             chosen = (extra[n % len(extra)] for n in range(count))
-            practice = [Planned(f"{PRACTICE_FOLDER}/{name}", path, True) for name, path in chosen]
+            practice = [
+                PlannedTrial(f"{PRACTICE_FOLDER}/{name}", path, True) for name, path in chosen
+            ]
         else:
             practice = [planned(name, True) for name in _borrowed(names, meshes, count)]
         return cls(folder, settings, subject, [*practice, *map(planned, names)])
@@ -76,7 +78,7 @@ class Plan:
     def path(self) -> Path:
         """The viewer's recording."""
         folder = self.folder / (self.settings.recordings.folder or "recordings")
-        return folder / f"{self.subject}{own.SUFFIX}"
+        return folder / f"{self.subject}{native.SUFFIX}"
 
     @cached_property
     def digests(self) -> dict[str, str]:

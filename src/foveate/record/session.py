@@ -12,16 +12,16 @@ from datetime import UTC, datetime
 from foveate.core.display import Point
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.version import __version__
-from foveate.io.trackers import own
-from foveate.record.accuracy import Look, Miss, misses
+from foveate.io.trackers import native
+from foveate.record.accuracy import Look, TargetError, misses
 from foveate.record.clock import now_ms
 from foveate.record.data_loss import data_loss, is_tracking, not_tracking, require_movement
 from foveate.record.experiment import Experiment
-from foveate.record.feed import SILENT, Feed
-from foveate.record.log import Log, WriteError, claimed
+from foveate.record.gaze_stream import SILENT, GazeStream
 from foveate.record.pause import Pause
 from foveate.record.plan import Plan
-from foveate.record.stage import Stage
+from foveate.record.recording_log import Log, WriteError, claimed
+from foveate.record.screen_layout import ScreenLayout
 from foveate.record.trackers import Tracker
 
 # How long the cross waits for the eyes before the experiment pauses.
@@ -39,26 +39,26 @@ class FinishedError(UsageError):
 class Session:
     def __init__(self, experiment: Experiment, log: Log, tracker: Tracker) -> None:
         self.experiment, self.log, self.tracker = experiment, log, tracker
-        self.feed = Feed(tracker, log, self.fail)
+        self.feed = GazeStream(tracker, log, self.fail)
         self.ended, self.failure = threading.Event(), ""
         self.sitting = 0
         """Counts the starts, so that only the latest page is listened to."""
-        self._stage: Stage | None = None
+        self._stage: ScreenLayout | None = None
         self._is_calibrated, self._tries = False, 0
         self._waiting_since_ms: float | None = None
         self._lock = threading.RLock()
 
     @property
-    def history(self) -> own.History:
+    def history(self) -> native.History:
         return self.log.history
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> ScreenLayout:
         if not self._stage:
             raise FoveateError("The screen has not been measured. Reload the page.")
         return self._stage
 
-    def measure(self, size_px: tuple[int, int]) -> Stage:
+    def measure(self, size_px: tuple[int, int]) -> ScreenLayout:
         """Before each sitting. The study is read again, so that corrections to it count."""
         experiment = self.experiment.reread()
         experiment.check(self.log)
@@ -70,14 +70,14 @@ class Session:
 
     def require_same_screen(self, size_px: tuple[int, int]) -> None:
         """Within a sitting, once the page has taken the screen back from the tracker."""
-        Stage(self.experiment.plan, size_px).require_same_size(self.stage.size_px)
+        ScreenLayout(self.experiment.plan, size_px).require_same_size(self.stage.size_px)
 
     def sit(self, browser: str, frame_ms: float) -> int:
         """The viewer starts or carries on, which always takes a new calibration."""
         with self._lock:
             self.interrupt("the page was opened again")
             plan, protocol, stage = self.experiment.plan, self.experiment.protocol, self.stage
-            self._note(own.Sitting(
+            self._note(native.Sitting(
                 self._at(now_ms()), plan.subject, self.experiment.viewers, protocol.tracker,
                 stage.screen, protocol.model_dump(), [trial.stimulus for trial in plan.trials],
                 datetime.now(UTC).isoformat(), __version__, browser, round(frame_ms, 3),
@@ -104,7 +104,7 @@ class Session:
             self.stage.validation_targets(protocol.validation_points, seed),
         )
 
-    def judge(self, calibration: Sequence[Look], validation: Sequence[Look]) -> list[Miss]:
+    def judge(self, calibration: Sequence[Look], validation: Sequence[Look]) -> list[TargetError]:
         """No trial can begin until every point has passed."""
         settings = self.experiment.plan.settings
         chosen = settings.recordings
@@ -121,8 +121,8 @@ class Session:
             ):
                 for n, (time_ms, x, y) in enumerate(looks):
                     if not n:
-                        self._note(own.Message(time_ms, name))
-                    self._note(own.Message(time_ms, f"{name} {x:g} {y:g}"))
+                        self._note(native.Message(time_ms, name))
+                    self._note(native.Message(time_ms, f"{name} {x:g} {y:g}"))
             found = misses(self.feed.samples(), first, second, self.stage, settings)
             self.feed.collect(False)
             self._is_calibrated = all(miss.passed for miss in found)
@@ -146,12 +146,12 @@ class Session:
             self.feed.collect()
             trial, box = trials[number - 1], self.stage.boxes[number - 1]
             time_ms = self._at(cross_ms)
-            self._note(own.Trial(time_ms, number, trial.stimulus, trial.is_practice, box))
+            self._note(native.Trial(time_ms, number, trial.stimulus, trial.is_practice, box))
             return True
 
     def onset(self, time_ms: float) -> None:
         with self._lock:
-            self._note(own.Onset(self._at(time_ms)))
+            self._note(native.Onset(self._at(time_ms)))
 
     def offset(self, time_ms: float) -> None:
         """The trial is whole only once enough gaze for it is on the disk."""
@@ -169,14 +169,14 @@ class Session:
             self.feed.collect(False)
             # First the gaze, so that a full disk is found before the trial is called whole.
             self.log.secure()
-            self._note(own.Offset(offset_ms))
+            self._note(native.Offset(offset_ms))
             self.log.secure()
 
     def rate(self, level: int, time_ms: float) -> None:
         with self._lock:
             if not (self.history.awaits_rating and level <= self.experiment.protocol.rating_levels):
                 raise FoveateError(_OUT_OF_STEP)
-            self._note(own.Rating(self._at(time_ms), level))
+            self._note(native.Rating(self._at(time_ms), level))
 
     def finish(self) -> None:
         with self._lock, self._writing():
@@ -193,7 +193,7 @@ class Session:
             self.feed.collect(False)
             if self._is_showing:
                 began_ms = self.history.outcomes[-1].trial.time_ms
-                self._note(own.Broken(max(self.feed.clock.latest_ms, began_ms), reason))
+                self._note(native.Broken(max(self.feed.clock.latest_ms, began_ms), reason))
 
     def fail(self, reason: str) -> None:
         with self._lock:
@@ -211,7 +211,7 @@ class Session:
     def _at(self, computer_ms: float) -> float:
         return self.feed.clock.at(computer_ms)
 
-    def _note(self, event: own.Event) -> None:
+    def _note(self, event: native.Event) -> None:
         with self._writing():
             self.log.note(event)
 
@@ -250,7 +250,7 @@ def open_session(
     experiment = Experiment.of(plan, tracker)
     with claimed(plan) as log:
         if log.history.outcomes and log.history.outcomes[-1].is_open:
-            log.note(own.Broken(log.last_ms, own.UNFINISHED))
+            log.note(native.Broken(log.last_ms, native.UNFINISHED))
         if log.history.is_complete and log.history.outcomes[-1].sitting.subject == plan.subject:
             raise FinishedError(f"{plan.subject} has been shown every trial.")
         experiment.check(log)

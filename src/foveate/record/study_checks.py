@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from foveate.core.errors import InputError, UsageError
-from foveate.core.viewers import Viewers
+from foveate.core.viewers import ViewerKind
 from foveate.io.folders import files_under
 from foveate.io.recording import read_recording
-from foveate.io.trackers import own
+from foveate.io.trackers import native
 from foveate.record import changes
-from foveate.record.log import Log
 from foveate.record.plan import Plan, folded
-from foveate.study.recorded.recordings import SUFFIXES
+from foveate.record.recording_log import Log
+from foveate.study.preprocess.read_recordings import SUFFIXES
 
 
 def require_scorable(plan: Plan) -> None:
@@ -41,7 +41,7 @@ def require_scorable(plan: Plan) -> None:
         )
 
 
-def require_like_other_viewers(plan: Plan, viewers: Viewers) -> None:
+def require_like_other_viewers(plan: Plan, viewers: ViewerKind) -> None:
     for other, history in _others(plan):
         top = other.relative_to(plan.path.parent).parts[0]
         names = [top, Path(top).stem, *(outcome.sitting.subject for outcome in history.outcomes)]
@@ -60,37 +60,39 @@ def require_like_other_viewers(plan: Plan, viewers: Viewers) -> None:
             )
 
 
-def previous_viewer(plan: Plan) -> own.History | None:
+def previous_viewer(plan: Plan) -> native.History | None:
     dates = {path: h.outcomes[0].sitting.date for path, h in _others(plan) if _is_scored(h, plan)}
     with suppress(InputError):
         return Log(max(dates, key=dates.__getitem__)).history if dates else None
     return None
 
 
-def _is_scored(history: own.History, plan: Plan) -> bool:
+def _is_scored(history: native.History, plan: Plan) -> bool:
     excluded = plan.settings.exclude.subjects
     return bool(history.outcomes) and history.outcomes[0].sitting.subject not in excluded
 
 
-def _others(plan: Plan) -> Iterator[tuple[Path, own.History]]:
+def _others(plan: Plan) -> Iterator[tuple[Path, native.History]]:
     """Each other file and, if foveate recorded it, its events up to the first trial."""
     for path in files_under(plan.path.parent, SUFFIXES):
         name = path.relative_to(plan.path.parent).as_posix()
         if unicodedata.normalize("NFC", name) != plan.path.name:
-            yield path, _opening(path) if path.suffix == own.SUFFIX else own.History()
+            yield path, _opening(path) if path.suffix == native.SUFFIX else native.History()
 
 
-def _opening(path: Path) -> own.History:
-    history = own.History()
+def _opening(path: Path) -> native.History:
+    history = native.History()
     with suppress(InputError), path.open(encoding="utf-8-sig", errors="replace") as lines:
-        for event in own.events_in(path, lines):
+        for event in native.events_in(path, lines):
             history.add(event)
             if history.outcomes:
                 break
     return history
 
 
-def _require_same_kind(other: Path, history: own.History, plan: Plan, viewers: Viewers) -> None:
+def _require_same_kind(
+    other: Path, history: native.History, plan: Plan, viewers: ViewerKind
+) -> None:
     stated = history.outcomes[0].sitting.viewers if history.outcomes else "people"
     if (plan.settings.viewers if stated == "people" else stated) == viewers:
         return

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from foveate.core.viewers import LABELS
 from foveate.core.words import count
-from foveate.record.log import Log
 from foveate.record.plan import Plan
+from foveate.record.recording_log import Log
 
 LATE_FRAMES = 2
 

@@ -7,8 +7,8 @@ from importlib.metadata import entry_points
 from typing import Protocol
 
 from foveate.core.errors import UsageError
-from foveate.core.viewers import Viewers
-from foveate.io.trackers.own import Sample
+from foveate.core.viewers import ViewerKind
+from foveate.io.trackers.native import Sample
 
 __all__ = ["ENTRY_POINTS", "Mouse", "Row", "Sample", "Tracker", "find_tracker"]
 
@@ -20,7 +20,7 @@ Row = Sequence[float | None]
 class Tracker(Protocol):
     """Subclass it and write `read`. It is made with one argument: `--address`, or None."""
 
-    viewers: Viewers = "people"
+    viewers: ViewerKind = "people"
 
     def read(self) -> Iterable[Row]:
         """The samples since the last call, stamped by the tracker's own clock.
@@ -40,7 +40,7 @@ class Tracker(Protocol):
 class Mouse(Tracker):
     """The pointer, which the page samples at every frame."""
 
-    viewers: Viewers = "mouse"
+    viewers: ViewerKind = "mouse"
 
     def __init__(self, address: str | None = None) -> None:
         if address:

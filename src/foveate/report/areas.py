@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate.core.arrays import Floats
+from foveate.evaluate.scores import Scores
 from foveate.gaze.areas import Area, Ellipse, Polygon
-from foveate.report.marks import Canvas
+from foveate.plot.canvas import Canvas
 from foveate.report.page import Picture, preview
 from foveate.report.wording import Cell, amount
 from foveate.study.areas import areas_on
-from foveate.study.scoring.scores import Scores
 from foveate.study.study import Study
 
 MAX_STIMULI_SHOWN = 12

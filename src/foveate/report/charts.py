@@ -15,8 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from foveate.core.files import write_bytes
 from foveate.report.page import data_uri
+from foveate.runtime.atomic_write import write_bytes
 
 # Okabe and Ito's colours.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31")

@@ -7,22 +7,22 @@ import polars as pl
 
 from foveate.core.errors import FoveateError
 from foveate.core.words import count
+from foveate.evaluate import kubota2012
+from foveate.evaluate.cross_validation import AFTER, BEFORE, held_out_scores
+from foveate.evaluate.kubota2012 import COMPARED_MODELS, RingExperiment, Split
+from foveate.evaluate.row_names import static_name
+from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
-from foveate.models.base import BuiltIn
-from foveate.models.kubota import Kubota
-from foveate.models.kubota_fit import FitPlan
+from foveate.models.base import SaliencyModel
+from foveate.models.kubota.fitting import FitPlan
+from foveate.models.kubota.model import Kubota
 from foveate.report import charts
-from foveate.report.kubota_figures import figure_3, figure_4
+from foveate.report.kubota2012 import figure_3, figure_4
 from foveate.report.page import write_page
 from foveate.report.ranking import Margin
 from foveate.report.score import summary_table
 from foveate.report.verdict import ranking_metric
 from foveate.report.wording import Cell, labelled, number, size
-from foveate.study.scoring import ring_experiment
-from foveate.study.scoring.held_out import AFTER, BEFORE, held_out_scores
-from foveate.study.scoring.names import static_name
-from foveate.study.scoring.ring_experiment import CONTENDERS, RingExperiment, Split
-from foveate.study.scoring.scores import Scores
 from foveate.study.study import Study
 
 
@@ -46,8 +46,8 @@ def write_report(study: Study, model_name: str, findings: Findings, out: Path) -
 
 def examine(
     study: Study,
-    start: BuiltIn,
-    fitted: BuiltIn,
+    start: SaliencyModel,
+    fitted: SaliencyModel,
     plan: FitPlan,
     split: Split,
     halves: int,
@@ -58,14 +58,14 @@ def examine(
     try:
         if halves and isinstance(fitted, Kubota):
             findings = _ring_findings(
-                ring_experiment.run(study, plan, split=split, halves=halves, rng=rng)
+                kubota2012.run(study, plan, split=split, halves=halves, rng=rng)
             )
         elif halves:
             findings = _held_out_findings(held_out_scores(study, start, rng))
     except FoveateError as error:
         findings = Findings([f"The held-out gain is not estimable. {error}"])
     if isinstance(fitted, Kubota):
-        findings.files["weights.csv"] = ring_experiment.weight_table(fitted.weights)
+        findings.files["weights.csv"] = kubota2012.weight_table(fitted.weights)
     return findings
 
 
@@ -100,7 +100,7 @@ def _ring_findings(experiment: RingExperiment) -> Findings:
     halves = experiment.nss["half"].n_unique()
     sentences = [
         f"On held-out halves, over the first {count(last_k, 'saccade')}, NSS is "
-        + ", ".join(f"{number(at[name])} for {name}" for name in CONTENDERS)
+        + ", ".join(f"{number(at[name])} for {name}" for name in COMPARED_MODELS)
         + ".",
         f"Distance from the gaze alone, with no picture, reaches {number(at['distance only'])}. "
         f"The features change that by {number(at['proposed'] - at['distance only'])}.",
@@ -120,4 +120,4 @@ def _ring_findings(experiment: RingExperiment) -> Findings:
     ]
     figures = [figure_3(means), figure_4(experiment.weights)]
     files = {"figure-3.csv": experiment.nss, "figure-4.csv": experiment.weights}
-    return Findings(sentences, [(["K", *CONTENDERS], rows)], figures, files)
+    return Findings(sentences, [(["K", *COMPARED_MODELS], rows)], figures, files)

@@ -17,13 +17,13 @@ from foveate.core.viewers import LABELS
 from foveate.core.words import count
 from foveate.io.csv_writer import write_frame
 from foveate.io.image import read_image
+from foveate.plot.canvas import BLUE, INK, Canvas
 from foveate.report import charts
-from foveate.report.marks import BLUE, INK, Canvas
 from foveate.report.page import Picture, preview, write_page
-from foveate.report.recorded import left_out, methods, notices
+from foveate.report.recordings import left_out, methods, notices
 from foveate.report.wording import Cell, amount, labelled
-from foveate.study.recorded.reading import Reading, Trial
-from foveate.study.recorded.recorded import Recorded
+from foveate.study.preprocess.processed_recording import ProcessedRecording, ProcessedTrial
+from foveate.study.preprocess.recording_set import RecordingSet
 
 FILES = "fixations.csv", "quality.csv", "quality-by-subject.csv"
 TRIALS_DRAWN = 12
@@ -39,13 +39,13 @@ _QUALITY = {
 
 
 @dataclass(frozen=True)
-class Drawn:
+class TrialFigure:
     title: str
     pictures: list[Picture]
     chart: charts.Chart
 
 
-def write_report(recorded: Recorded, title: str, out: Path) -> None:
+def write_report(recorded: RecordingSet, title: str, out: Path) -> None:
     tables = recorded.table, recorded.trials, recorded.by_subject
     for name, table in zip(FILES, tables, strict=True):
         write_frame(out / name, labelled(table, recorded.viewers))
@@ -84,7 +84,7 @@ def _table(frame: pl.DataFrame, *plain: str) -> tuple[list[str], list[list[Cell]
     return header + [title for title, _ in known.values()], rows
 
 
-def _draw(reading: Reading, trial: Trial) -> Drawn:
+def _draw(reading: ProcessedRecording, trial: ProcessedTrial) -> TrialFigure:
     assert trial.samples is not None
     samples = trial.samples.gather_every(len(trial.samples) // _MAX_POINTS_DRAWN + 1)
     time_ms, points = samples["time_ms"].to_numpy(), samples.select("x", "y").to_numpy()
@@ -137,10 +137,14 @@ def _draw(reading: Reading, trial: Trial) -> Drawn:
     )
     chart = charts.chart("", caption, (11, 2.8), over_time)
     title = f"{trial.subject}, trial {trial.trial}" + f", {trial.stimulus}" * bool(trial.stimulus)
-    return Drawn(title + f" (left out: {trial.left_out})" * bool(trial.left_out), pictures, chart)
+    return TrialFigure(
+        title + f" (left out: {trial.left_out})" * bool(trial.left_out), pictures, chart
+    )
 
 
-def _ground(reading: Reading, trial: Trial) -> tuple[Pixels, int, tuple[int, int]]:
+def _ground(
+    reading: ProcessedRecording, trial: ProcessedTrial
+) -> tuple[Pixels, int, tuple[int, int]]:
     """The faded picture or a blank screen, its full width, and its pixels per unit of gaze."""
     size = reading.display.screen_px or (DESKTOP.width_px, DESKTOP.height_px)
     if trial.shown:

@@ -8,17 +8,17 @@ import numpy as np
 import polars as pl
 
 from foveate.core.arrays import Pixels
-from foveate.core.cache import caching
 from foveate.core.sampling import evenly
 from foveate.core.scanpath import Scanpath
-from foveate.core.threads import in_threads
 from foveate.core.words import count
-from foveate.report.heat import overlay
-from foveate.report.marks import VIEWER_COLOURS, Canvas
+from foveate.evaluate.row_names import static_name
+from foveate.evaluate.scores import Scores
+from foveate.plot.canvas import VIEWER_COLOURS, Canvas
+from foveate.plot.colours import overlay
 from foveate.report.page import Picture, preview
 from foveate.report.wording import number
-from foveate.study.scoring.names import static_name
-from foveate.study.scoring.scores import Scores
+from foveate.runtime.cache import caching
+from foveate.runtime.threads import in_threads
 
 SHOWN = 6
 _WIDTH_PX = 520

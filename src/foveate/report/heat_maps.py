@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from foveate.core.arrays import Floats
-from foveate.core.cache import caching
 from foveate.core.image import Image
-from foveate.core.progress import tracked
-from foveate.core.threads import in_threads
+from foveate.evaluate.scores import Scores
 from foveate.io.image import picture_suffix, write_picture
+from foveate.plot.canvas import colour_bar
+from foveate.plot.colours import overlay
 from foveate.report.gallery import draw_paths
-from foveate.report.heat import overlay
-from foveate.report.marks import colour_bar
 from foveate.report.wording import gaze_word
-from foveate.study.scoring.scores import Scores
+from foveate.runtime.cache import caching
+from foveate.runtime.progress import tracked
+from foveate.runtime.threads import in_threads
 
 FOLDER = "heat-maps"
 

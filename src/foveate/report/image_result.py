@@ -12,10 +12,10 @@ from foveate.core.image import Image
 from foveate.core.prediction import Prediction
 from foveate.image.hot_spots import RADIUS_DEG, HotSpot, hot_spots, likely_path
 from foveate.io.image import picture_suffix, write_map, write_picture
-from foveate.report.heat import lift_of, overlay
-from foveate.report.marks import BLUE, Canvas
+from foveate.plot.canvas import BLUE, Canvas
+from foveate.plot.colours import lift_of, overlay
 from foveate.report.page import Picture, preview
-from foveate.report.result import Card, Glimpse, Result, half_area, per_cent
+from foveate.report.prediction_card import Card, PredictionFiles, Thumbnail, half_area, per_cent
 
 ENDINGS = ("overlay.jpg", "overlay.png", "map.png", "path.jpg")
 _PREVIEW_WIDTH_PX = 900
@@ -23,7 +23,7 @@ _PREVIEW_WIDTH_PX = 900
 
 def write_image_result(
     image: Image, prediction: Prediction, gaze: Floats, seen: str, path_for: Callable[[str], Path]
-) -> Result:
+) -> PredictionFiles:
     """`gaze` is the fixations so far, if any. `seen` says how the viewing size was chosen."""
     require_on_picture(gaze, image)
     values = prediction.values_given(gaze) if len(gaze) else prediction.values
@@ -69,9 +69,11 @@ def write_image_result(
             + " This model does not depend on the gaze." * bool(len(gaze) and not uses_gaze)
         )
         shares = [per_cent(spot.share) for spot in spots]
-        return Card(pictures, scale, details, shares, glimpse=Glimpse(small(), values))
+        return Card(pictures, scale, details, shares, thumbnail=Thumbnail(small(), values))
 
-    return Result(f"Half of the attention falls on {per_cent(area)} of the picture.", facts, card)
+    return PredictionFiles(
+        f"Half of the attention falls on {per_cent(area)} of the picture.", facts, card
+    )
 
 
 def require_on_picture(gaze: Floats, image: Image) -> None:

@@ -9,14 +9,14 @@ import polars as pl
 
 from foveate.core.errors import explain
 from foveate.core.words import count
+from foveate.evaluate import same_spots
+from foveate.evaluate.lifted_gaze import REACH_SIGMAS, lift, mesh_names, watch
+from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
 from foveate.metrics.jackknife import MIN_UNITS
 from foveate.report.mesh_result import GAZE_FOLDER, write_mesh_result
-from foveate.report.result import Card
+from foveate.report.prediction_card import Card
 from foveate.report.wording import Cell, Row, cell, gaze_word, labelled, number, span
-from foveate.study.meshes import same_spots
-from foveate.study.meshes.lift import REACH_SIGMAS, lift, mesh_names, watch
-from foveate.study.scoring.scores import Scores
 
 _MAX_MESHES_SHOWN = 12
 _WHEN = {"turned": "as the mesh turns", "inverted": "when the mesh is inverted"}

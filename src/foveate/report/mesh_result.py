@@ -9,17 +9,17 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints, Pixels
 from foveate.core.display import Display, Point
-from foveate.core.files import atomic
 from foveate.core.mesh import Mesh
 from foveate.core.prediction import Model, Prediction
-from foveate.core.tours import Angles, Views, tour_name
 from foveate.core.view import Camera, View
+from foveate.core.view_sets import Angles, ViewSet, standard_name
 from foveate.io.image import write_map, write_picture
-from foveate.report.heat import COLOURS, Scale
+from foveate.plot.colours import COLOURS, ColourScale
 from foveate.report.image_result import require_on_picture
 from foveate.report.mesh_viewer import embedded_mesh
 from foveate.report.page import Picture
-from foveate.report.result import Card, Result, half_area, per_cent
+from foveate.report.prediction_card import Card, PredictionFiles, half_area, per_cent
+from foveate.runtime.atomic_write import atomic
 
 FILES = {
     "mesh": "attention.ply",
@@ -45,28 +45,30 @@ _VIEW_PX = 480
 def predict_mesh(
     mesh: Mesh,
     model: Model,
-    views: Views | None,
+    views: ViewSet | None,
     gaze: Sequence[Point],
     px_per_deg: float | None,
     display: Display | None,
     path_for: Callable[[str], Path],
-) -> Result:
+) -> PredictionFiles:
     """The gaze and the viewing size are in a camera's pixels, so a tour has no use for them."""
-    from foveate.models.on_surface import FromOneCamera, OnSurface
-    from foveate.study.models import model as adopted
+    from foveate.evaluate.model_sources import model as adopted
+    from foveate.models.surface_prediction import CameraPrediction, SurfacePrediction
     from foveate.surface.render import Renderer
 
     # Held until the pictures are drawn, so that they and the model share one set-up.
     _renderer = Renderer.shared(mesh)
-    if views is None or tour_name(views):
+    if views is None or standard_name(views):
         prediction = adopted(model).predict(mesh, views=views)
-        seen = _SEEN[tour_name(views) or "turntable"] * isinstance(prediction, OnSurface)
+        seen = _SEEN[standard_name(views) or "turntable"] * isinstance(
+            prediction, SurfacePrediction
+        )
     else:
         size: dict[str, Any] = {"px_per_deg": px_per_deg, "display": display}
         prediction = adopted(model).predict(mesh, views=views, **size)
         count = len(prediction.cameras)
         seen = f"Seen through {count} camera{'s' * (count > 1)}."
-    if gaze and isinstance(prediction, FromOneCamera):
+    if gaze and isinstance(prediction, CameraPrediction):
         require_on_picture(np.array(gaze), prediction.view)
         prediction = prediction.after(gaze)
         seen += " This is the next fixation after the given gaze."
@@ -77,7 +79,7 @@ def predict_mesh(
 
 def write_mesh_result(
     mesh: Mesh, prediction: Prediction, path_for: Callable[[str], Path], seen: str = ""
-) -> Result:
+) -> PredictionFiles:
     """`seen` is a sentence on how the mesh was shown."""
     from foveate.io.meshes.glb_writer import write_glb
     from foveate.io.meshes.ply_writer import write_ply
@@ -126,7 +128,7 @@ def write_mesh_result(
         viewer = embedded_mesh(fine, fine_values, scale, best)
         return Card(pictures, scale, details, least_width_px=230, viewer=viewer)
 
-    return Result(headline, facts, card)
+    return PredictionFiles(headline, facts, card)
 
 
 def refined(mesh: Mesh, prediction: Prediction) -> tuple[Mesh, Floats]:
@@ -138,12 +140,14 @@ def refined(mesh: Mesh, prediction: Prediction) -> tuple[Mesh, Floats]:
     return mesh, prediction.map
 
 
-def surface_scale(mesh: Mesh, values: Floats) -> Scale:
+def surface_scale(mesh: Mesh, values: Floats) -> ColourScale:
     """A scale that a few spiky vertices cannot stretch."""
-    return Scale(float(np.quantile(values, 0.99, weights=mesh.vertex_areas, method="inverted_cdf")))
+    return ColourScale(
+        float(np.quantile(values, 0.99, weights=mesh.vertex_areas, method="inverted_cdf"))
+    )
 
 
-def paint(view: View, prediction: Prediction, scale: Scale) -> Pixels:
+def paint(view: View, prediction: Prediction, scale: ColourScale) -> Pixels:
     """Attention in colour, lit like the view so that the shape still reads."""
     shown, values = view.foreground, np.zeros(view.shape, np.float32)
     values[shown] = prediction.values_at(view.faces[shown], view.barycentric[shown])
@@ -170,7 +174,7 @@ def _cameras(mesh: Mesh, best: Angles, prediction: Prediction) -> dict[str, Came
 
 
 def _draw(
-    mesh: Mesh, cameras: dict[str, Camera], prediction: Prediction, scale: Scale
+    mesh: Mesh, cameras: dict[str, Camera], prediction: Prediction, scale: ColourScale
 ) -> Iterator[tuple[Pixels, Pixels]]:
     from foveate.surface.render import Renderer
 
@@ -198,7 +202,7 @@ def _write_texture(
     mesh: Mesh,
     prediction: Prediction,
     faces: Ints,
-    scale: Scale,
+    scale: ColourScale,
     name: str,
     path_for: Callable[[str], Path],
 ) -> None:

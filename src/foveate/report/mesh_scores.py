@@ -5,14 +5,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from foveate.core.cache import caching
 from foveate.core.prediction import Prediction
 from foveate.core.sampling import evenly
-from foveate.core.threads import in_threads
-from foveate.core.tours import TOURS, tour_name
 from foveate.core.version import __version__
 from foveate.core.view import Camera
+from foveate.core.view_sets import STANDARD_VIEWS, standard_name
 from foveate.core.words import count
+from foveate.evaluate.mesh_scores import VISIBILITY, MeshScores
 from foveate.io.csv_writer import write_frame
 from foveate.io.vertex_gaze import SMOOTHING
 from foveate.metrics.distribution import MEASURES
@@ -23,7 +22,8 @@ from foveate.report.mesh_result import BACKGROUND, paint, surface_scale
 from foveate.report.page import Picture, write_page
 from foveate.report.ranking import Margin, overlap_remarks, overlap_warnings, ranked
 from foveate.report.wording import TITLES, cell, model_cell, number, span
-from foveate.study.meshes.mesh_scores import VISIBILITY, MeshScores
+from foveate.runtime.cache import caching
+from foveate.runtime.threads import in_threads
 from foveate.surface.render import Renderer
 from foveate.surface.viewpoint import best_viewpoint
 
@@ -111,8 +111,12 @@ def methods(scores: MeshScores) -> str:
     models = {
         name: model for name, model in trial.models.items() if name in scores.stimuli["model"]
     }
-    tour = tour_name(trial.views or "turntable")
-    shown = f"{len(TOURS[tour])} rendered views ({tour})" if tour else "the given cameras' views"
+    tour = standard_name(trial.views or "turntable")
+    shown = (
+        f"{len(STANDARD_VIEWS[tour])} rendered views ({tour})"
+        if tour
+        else "the given cameras' views"
+    )
     sentences = [
         f"We scored {', '.join(models)} with foveate {__version__} on "
         f"{count(meshes, 'mesh', 'meshes')} with gaze per vertex, {trial.meshes.up.upper()} up.",

@@ -10,10 +10,10 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints
 from foveate.core.mesh import UP_AXES, Mesh
-from foveate.core.tours import Angles
 from foveate.core.view import Camera
-from foveate.report.heat import COLOURS, Scale
-from foveate.report.packet import pack
+from foveate.core.view_sets import Angles
+from foveate.plot.colours import COLOURS, ColourScale
+from foveate.report.binary_packet import pack
 from foveate.report.page import data_uri
 
 FOLDER = Path(__file__).parent / "viewer"
@@ -22,7 +22,7 @@ _EMBEDDED_FACES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn:
+class ViewerMesh:
     """A surface with Y up, in a box of diagonal 1 about the origin, and a value at each point."""
 
     points: Floats
@@ -30,10 +30,10 @@ class Drawn:
     values: Floats
 
     @classmethod
-    def of(cls, mesh: Mesh, values: Floats) -> "Drawn":
+    def of(cls, mesh: Mesh, values: Floats) -> "ViewerMesh":
         return cls(in_viewer(mesh, mesh.vertices), mesh.faces, values)
 
-    def within(self, most_faces: int) -> "Drawn":
+    def within(self, most_faces: int) -> "ViewerMesh":
         """With neighbouring points merged, until few enough faces are left."""
         from foveate.surface.sky import merge_vertices
         from foveate.surface.topology import group_by_cell
@@ -44,11 +44,13 @@ class Drawn:
         while len(drawn.faces) > most_faces:
             groups, count = group_by_cell(self.points, side)
             points, faces = merge_vertices(self.points, self.faces.copy(), groups, count)
-            drawn = Drawn(points, faces, np.bincount(groups, self.values) / np.bincount(groups))
+            drawn = ViewerMesh(
+                points, faces, np.bincount(groups, self.values) / np.bincount(groups)
+            )
             side *= 1.05 * math.sqrt(len(faces) / most_faces)
         return drawn
 
-    def arrays(self, scale: Scale, prefix: str = "") -> dict[str, np.ndarray]:
+    def arrays(self, scale: ColourScale, prefix: str = "") -> dict[str, np.ndarray]:
         return {
             f"{prefix}points": np.rint(self.points * 32767).astype(np.int16),
             f"{prefix}faces": self.faces.astype("u2" if len(self.points) < 65535 else "u4"),
@@ -73,16 +75,19 @@ def framing(mesh: Mesh, angles: Angles) -> dict[str, object]:
 
 
 def pack_mesh(
-    drawn: Drawn, scale: Scale, facts: Mapping[str, object], coarse: Drawn | None = None
+    drawn: ViewerMesh,
+    scale: ColourScale,
+    facts: Mapping[str, object],
+    coarse: ViewerMesh | None = None,
 ) -> bytes:
     """`facts` include the `framing`. `coarse` stands in while a slow computer turns the mesh."""
     arrays = drawn.arrays(scale) | (coarse.arrays(scale, "coarse_") if coarse else {})
     return pack({**facts, "chance": scale.chance}, colours=COLOURS, **arrays)
 
 
-def embedded_mesh(mesh: Mesh, values: Floats, scale: Scale, best: Angles) -> str:
+def embedded_mesh(mesh: Mesh, values: Floats, scale: ColourScale, best: Angles) -> str:
     """A data address for `embed.js`, of about a megabyte at most."""
-    drawn = Drawn.of(mesh, values).within(_EMBEDDED_FACES)
+    drawn = ViewerMesh.of(mesh, values).within(_EMBEDDED_FACES)
     packet = gzip.compress(pack_mesh(drawn, scale, framing(mesh, best)), 1, mtime=0)
     return data_uri("application/gzip", packet)
 

@@ -4,11 +4,11 @@ import polars as pl
 
 from foveate.core.version import __version__
 from foveate.core.words import count, joined
-from foveate.report import recorded
+from foveate.evaluate.row_names import CENTRE, VIEWERS, VIEWERS_NEXT
+from foveate.evaluate.scores import Scores
+from foveate.report import recordings
 from foveate.report.ranking import overlap_remarks, overlap_warnings
 from foveate.report.wording import size
-from foveate.study.scoring.names import CENTRE, VIEWERS, VIEWERS_NEXT
-from foveate.study.scoring.scores import Scores
 from foveate.study.study import Study
 
 
@@ -21,7 +21,7 @@ def methods(scores: Scores) -> str:
         *(f"{name} is {scores.models[name].description.rstrip('.')}." for name in models),
         *overlap_warnings(scores.overlap),
         *overlap_remarks(scores.overlap),
-        recorded.methods(study.recorded) if study.recorded else _table(study),
+        recordings.methods(study.recorded) if study.recorded else _table(study),
         *_data(scores),
         *_metrics(scores),
         *_references(scores),

@@ -7,12 +7,12 @@ from pathlib import Path
 import jinja2
 
 from foveate.core.arrays import Pixels
-from foveate.core.files import atomic
 from foveate.core.grid import Shape, resample, scaled_shape
-from foveate.core.outputs import PAGE
 from foveate.core.version import __version__
 from foveate.io.image import encode_picture
-from foveate.report.heat import COLOURS
+from foveate.plot.colours import COLOURS
+from foveate.runtime.atomic_write import atomic
+from foveate.runtime.output_folder import PAGE
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Literal
 import polars as pl
 
 from foveate.core.words import listed
+from foveate.evaluate.training_overlap import TrainingOverlap
 from foveate.report.wording import number, span
-from foveate.study.scoring.training_overlap import TrainingOverlap
 
 _UNITS = {"auc": "in AUC", "cc": "in correlation", "information_gain": "bits per fixation"}
 

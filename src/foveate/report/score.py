@@ -6,8 +6,12 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.words import listed
+from foveate.evaluate.area_scores import unused_areas
+from foveate.evaluate.kim2010 import run as kims_analysis
+from foveate.evaluate.row_names import CENTRE, REFERENCES, VIEWERS
+from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
-from foveate.report import areas, gallery, mesh_study, recorded
+from foveate.report import areas, gallery, kim2010, recordings
 from foveate.report.methods import methods
 from foveate.report.page import write_page
 from foveate.report.score_charts import (
@@ -16,10 +20,6 @@ from foveate.report.score_charts import (
 )
 from foveate.report.verdict import ranking_metric, verdict
 from foveate.report.wording import TITLES, Cell, cell, labelled, model_cell, number, size, span
-from foveate.study.meshes import mesh_experiment
-from foveate.study.scoring.area_scores import unused_areas
-from foveate.study.scoring.names import CENTRE, REFERENCES, VIEWERS
-from foveate.study.scoring.scores import Scores
 
 _MAX_LEVELS_COMPARED = 8
 _MAIN = ("nss", "auc", "shuffled_auc", "log_likelihood", "information_gain", "explained")
@@ -35,8 +35,8 @@ def write_report(scores: Scores, out: Path) -> None:
         if 1 < table.to_series(1).drop_nulls().n_unique() <= _MAX_LEVELS_COMPARED
     ]
     contrasts = _stacked({name: scores.differences_by(name) for name in compared})
-    experiment = mesh_experiment.run(scores)
-    meshes = mesh_study.section(scores, experiment) if experiment else None
+    experiment = kims_analysis(scores)
+    meshes = kim2010.section(scores, experiment) if experiment else None
     tables = {
         "summary": scores.summary,
         "differences": scores.differences,
@@ -104,7 +104,7 @@ def left_out(scores: Scores) -> list[str]:
     dropped = scores.dropped.group_by("reason", maintain_order=True).agg(pl.col("fixations").sum())
     lines = [f"Not scored because {reason}: {n:,}." for reason, n in dropped.rows()]
     if source := scores.study.recorded:
-        lines += [*recorded.left_out(source), *recorded.notices(source)]
+        lines += [*recordings.left_out(source), *recordings.notices(source)]
     if unused := unused_areas(scores.study):
         lines.append(f"Areas not measured, for want of fixations: {listed(unused)}.")
     if scores.off_mesh:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import polars as pl
 from matplotlib.figure import Figure
 
+from foveate.evaluate.breakdown import TIME_BIN_MS
+from foveate.evaluate.row_names import REFERENCES
+from foveate.evaluate.scores import Scores
 from foveate.report import charts
 from foveate.report.verdict import ranking_metric
 from foveate.report.wording import TITLES
-from foveate.study.scoring.breakdown import TIME_BIN_MS
-from foveate.study.scoring.names import REFERENCES
-from foveate.study.scoring.scores import Scores
 
 _MAX_LEVELS_DRAWN, _MAX_CONDITIONS_DRAWN = 40, 6
 # A late fixation number that few viewings reach says little and has a vast interval.

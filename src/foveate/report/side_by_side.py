@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 
-from foveate.report.heat import Scale, lift_of, overlay
+from foveate.plot.colours import ColourScale, lift_of, overlay
 from foveate.report.page import Picture
-from foveate.report.result import Glimpse
+from foveate.report.prediction_card import Thumbnail
 
 MAX_COMPARED = 12
 
 
-def side_by_side(glimpses: Mapping[str, Glimpse]) -> tuple[list[Picture], Scale] | None:
+def side_by_side(thumbnails: Mapping[str, Thumbnail]) -> tuple[list[Picture], ColourScale] | None:
     """Each under its caption. None if there is nothing to compare."""
-    if len(glimpses) < 2:
+    if len(thumbnails) < 2:
         return None
-    scale = Scale(max(float(lift_of(one.values).max()) for one in glimpses.values()))
+    scale = ColourScale(max(float(lift_of(one.values).max()) for one in thumbnails.values()))
     pictures = [
         Picture.of(caption, overlay(one.pixels, one.values, scale)[0])
-        for caption, one in glimpses.items()
+        for caption, one in thumbnails.items()
     ]
     return pictures, scale

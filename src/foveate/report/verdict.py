@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from foveate.evaluate.row_names import CENTRE, static_name
+from foveate.evaluate.scores import Scores
 from foveate.report.ranking import Margin, closest_rival, overlap_remarks, overlap_warnings, ranked
 from foveate.report.wording import number, span
 from foveate.study.placement import OFF_STIMULUS
-from foveate.study.scoring.names import CENTRE, static_name
-from foveate.study.scoring.scores import Scores
 
 _USUAL_SHARE_OFF = 0.1
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from foveate.core.training_set import FITTED_COLUMN
-from foveate.core.viewers import Viewers
+from foveate.core.viewers import ViewerKind
 from foveate.core.words import count
 from foveate.study.study import Study
 
@@ -78,7 +78,7 @@ def gaze_word(study: Study) -> str:
     return "gaze" if study.settings.viewers == "people" else f"{study.settings.viewers}-gaze"
 
 
-def labelled(table: pl.DataFrame, viewers: Viewers) -> pl.DataFrame:
+def labelled(table: pl.DataFrame, viewers: ViewerKind) -> pl.DataFrame:
     """The table, saying so in a column if its viewers are not people."""
     return table if viewers == "people" else table.with_columns(viewers=pl.lit(viewers))
 

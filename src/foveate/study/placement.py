@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from foveate.study.settings import Settings
-from foveate.study.stimuli import Shown
+from foveate.study.stimuli import PlacedStimulus
 
 EXCLUDED = "its trial or viewer is excluded"
 NO_STIMULUS = "its stimulus is missing or cannot be read"
@@ -21,7 +21,7 @@ _FARTHEST_IN_SIZES = 10
 
 
 def place_fixations(
-    fixations: pl.DataFrame, shown: Mapping[str, Shown], settings: Settings
+    fixations: pl.DataFrame, shown: Mapping[str, PlacedStimulus], settings: Settings
 ) -> pl.DataFrame:
     """In each stimulus's pixels, with the reason in `dropped` where one is not a target."""
     x, y = (fixations[axis].to_numpy(writable=True) for axis in "xy")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from foveate.study.section import Positive, Section, Word, folded
+from foveate.study.settings_section import Positive, Section, Word, folded
 
 Milliseconds = Annotated[float, Field(ge=0, le=3_600_000)]
 

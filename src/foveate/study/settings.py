@@ -14,17 +14,17 @@ from foveate.core.display import (
     Display,
     Fitting,
     Placement,
-    Viewing,
+    ViewingGeometry,
     require_possible_scale,
     stimulus_box,
 )
 from foveate.core.errors import InputError
-from foveate.core.viewers import Viewers
+from foveate.core.viewers import ViewerKind
 from foveate.io.table import DecimalMark
 from foveate.io.text import read_text
-from foveate.io.trackers.plain import GazeColumns
+from foveate.io.trackers.sample_table import GazeColumns
 from foveate.study.protocol import ProtocolSettings
-from foveate.study.section import Positive, Section, Share, Texts, Word, as_word, folded
+from foveate.study.settings_section import Positive, Section, Share, Texts, Word, as_word, folded
 
 FORMAT_VERSION = 1
 Method = Literal["default", "kim", "kubota", "tracker"]
@@ -78,7 +78,7 @@ class DisplaySettings(Section):
     def is_assumed(self) -> bool:
         return not (self.px_per_deg or self.geometry)
 
-    def viewing(self, size: tuple[int, int], placement: Placement) -> Viewing:
+    def viewing(self, size: tuple[int, int], placement: Placement) -> ViewingGeometry:
         if geometry := self.geometry:
             return geometry.place(*size, placement)
         if not self.screen_px:
@@ -204,7 +204,7 @@ class CheckSettings(Section):
 class Settings(Section):
     format_version: int = FORMAT_VERSION
     title: str | None = None
-    viewers: Annotated[Viewers, Word] = "people"
+    viewers: Annotated[ViewerKind, Word] = "people"
     decimal_mark: DecimalMark | None = None
     source: str | None = None
     """Another folder that holds stimuli.csv, areas.csv or cameras.json, where this one has none."""

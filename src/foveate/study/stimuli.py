@@ -7,7 +7,7 @@ from typing import TypeVar
 import polars as pl
 
 from foveate.core.arrays import Floats
-from foveate.core.display import PLACEMENTS, Box, Placement, Viewing, stimulus_box
+from foveate.core.display import PLACEMENTS, Box, Placement, ViewingGeometry, stimulus_box
 from foveate.core.errors import InputError, UsageError
 from foveate.io.folders import files_under
 from foveate.io.image import IMAGE_SUFFIXES
@@ -22,12 +22,12 @@ Number = TypeVar("Number", float, Floats)
 
 
 @dataclass(frozen=True)
-class Shown:
+class PlacedStimulus:
     """One stimulus as the viewers had it."""
 
     path: Path
     size: tuple[int, int]
-    viewing: Viewing
+    viewing: ViewingGeometry
     frame: Box
     """Where the stimulus lies in the coordinates that the fixations are given in."""
     frame_size: tuple[int, int]
@@ -40,7 +40,7 @@ class Shown:
         own_box: Box | None,
         settings: Settings,
         source: Path,
-    ) -> "Shown":
+    ) -> "PlacedStimulus":
         """`source` is the settings file, for errors."""
         screen = settings.display.screen_px or size
         placement: Placement | None = own_box or settings.stimuli.placement
@@ -77,7 +77,7 @@ class Shown:
         start = shown.to_stimulus(*settings.stimuli.start, settings)
         return replace(shown, viewing=replace(viewing, start=start))
 
-    def for_stimulus_px(self) -> "Shown":
+    def for_stimulus_px(self) -> "PlacedStimulus":
         """The same viewing, for fixations that are already on the stimulus."""
         return replace(self, frame=(0, 0, *self.size), frame_size=self.size)
 

@@ -12,33 +12,33 @@ import numpy as np
 import polars as pl
 
 from foveate.core.arrays import Floats
-from foveate.core.display import Box, Placement, Viewing
+from foveate.core.display import Box, Placement, ViewingGeometry
 from foveate.core.errors import InputError, UsageError
 from foveate.core.grid import Shape, degree_grid
 from foveate.core.image import Image
 from foveate.core.scanpath import Scanpath
-from foveate.core.threads import in_threads
 from foveate.core.training_set import TrainingSet, fingerprint
-from foveate.core.viewers import LABELS, Label
+from foveate.core.viewers import LABELS, ViewerLabel
 from foveate.core.words import suggestion
 from foveate.io.image import read_image, read_size
 from foveate.io.names import Names
 from foveate.metrics.distribution import fixation_density
+from foveate.runtime.threads import in_threads
 from foveate.study.areas import FILE as AREAS_FILE
 from foveate.study.areas import Areas, read_areas, require_on_stimuli
-from foveate.study.checks import checked
 from foveate.study.fixation_table import read_fixations, with_stated_labels
-from foveate.study.meshes.views import CAMERAS, SavedViews
+from foveate.study.gaze_checks import checked
 from foveate.study.placement import NOT_HISTORY, place_fixations
-from foveate.study.recorded.source_digest import COLUMN as DIGEST
-from foveate.study.recorded.source_digest import require_current, source_digest
+from foveate.study.preprocess.source_digest import COLUMN as DIGEST
+from foveate.study.preprocess.source_digest import require_current, source_digest
+from foveate.study.saved_views import CAMERAS, SavedViews
 from foveate.study.settings import FixationSettings, Settings, read_settings
-from foveate.study.stimuli import CONDITIONS_FILE, Shown, read_conditions, stimulus_files
+from foveate.study.stimuli import CONDITIONS_FILE, PlacedStimulus, read_conditions, stimulus_files
 from foveate.study.tables import SCANPATH
 from foveate.study.unused_settings import require_fit_for_recordings, require_fit_for_table
 
 if TYPE_CHECKING:
-    from foveate.study.recorded.recorded import Recorded
+    from foveate.study.preprocess.recording_set import RecordingSet
 
 _TABLE_ADVICE = (
     "If x and y count from the screen, give its size under [display], the placement under "
@@ -53,7 +53,7 @@ _RECORDING_ADVICE = "Check the screen under [display] and the placement in study
 class Study:
     folder: Path
     settings: Settings
-    shown: Mapping[str, Shown]
+    shown: Mapping[str, PlacedStimulus]
     fixations: pl.DataFrame
     """Every fixation, in stimulus pixels. `dropped` says why one is not a target, or is null."""
     conditions: pl.DataFrame
@@ -65,7 +65,7 @@ class Study:
     """The areas of interest in areas.csv."""
     placement: Placement | None
     """The one that all stimuli had, if that is known."""
-    recorded: "Recorded | None" = None
+    recorded: "RecordingSet | None" = None
     """The trials, their quality and what was left out, where fixations came from recordings."""
 
     @classmethod
@@ -82,8 +82,8 @@ class Study:
         files, toml = stimulus_files(folder / settings.stimuli.folder), folder / "study.toml"
         listing = settings.file(folder, CONDITIONS_FILE)
         if uses_recordings(folder, settings):
-            from foveate.study.recorded.recordings import find_recordings, read_recordings
-            from foveate.study.recorded.unused_settings import require_settings_used
+            from foveate.study.preprocess.read_recordings import find_recordings, read_recordings
+            from foveate.study.preprocess.unused_settings import require_settings_used
 
             require_fit_for_recordings(settings, toml)
             known = list(files)
@@ -145,7 +145,7 @@ class Study:
         )
 
     @property
-    def label(self) -> Label:
+    def label(self) -> ViewerLabel:
         """What to call the viewers, and what to warn of."""
         return LABELS[self.settings.viewers]
 
@@ -176,7 +176,7 @@ class Study:
         image.name = name
         return image
 
-    def viewing(self, name: str) -> Viewing:
+    def viewing(self, name: str) -> ViewingGeometry:
         return self.shown[name].viewing
 
     def shape(self, name: str) -> Shape:
@@ -278,7 +278,7 @@ def _show(
     looked_at: pl.Series,
     files: Mapping[str, Path],
     boxes: Mapping[str, Box],
-) -> tuple[dict[str, Shown], list[InputError]]:
+) -> tuple[dict[str, PlacedStimulus], list[InputError]]:
     shown, source = {}, folder / "study.toml"
     failures: list[InputError] = []
     named = looked_at.unique(maintain_order=True)
@@ -300,7 +300,7 @@ def _show(
         except InputError as error:
             failures.append(error)
         else:
-            shown[name] = Shown.place(files[name], size, boxes.get(name), settings, source)
+            shown[name] = PlacedStimulus.place(files[name], size, boxes.get(name), settings, source)
     if not shown:
         raise failures[0]
     return shown, failures

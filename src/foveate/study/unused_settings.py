@@ -5,11 +5,11 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import InputError
-from foveate.core.outputs import is_edited
 from foveate.io.names import require_known
 from foveate.io.table import read_table
-from foveate.study.section import Section
+from foveate.runtime.output_folder import is_edited
 from foveate.study.settings import Settings
+from foveate.study.settings_section import Section
 
 QUALITY_FILE = "quality.csv"
 UNKNOWN_SUBJECT = "[exclude] names {}, who is not in the study"

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
 from foveate.core.mesh import Mesh
-from foveate.core.threads import in_threads
-from foveate.surface.shape import WELD_DISTANCE, unit_points
+from foveate.runtime.compiled import kernel
+from foveate.runtime.threads import in_threads
+from foveate.surface.normalised_shape import WELD_DISTANCE, unit_points
 from foveate.surface.topology import group_by_cell
 from foveate.surface.vectors import dot, minus, row
 

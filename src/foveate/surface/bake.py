@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.mesh import Mesh
+from foveate.runtime.compiled import kernel
 
 MAX_SIDE_TEXELS = 8192
 _BLOCK_TEXELS = 1 << 20

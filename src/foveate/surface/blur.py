@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
-from foveate.core.threads import in_threads
+from foveate.runtime.compiled import kernel
+from foveate.runtime.threads import in_threads
 from foveate.surface.topology import group_by_cell, members
 
 _CELLS_PER_SIGMA = 2

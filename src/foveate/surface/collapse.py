@@ -7,11 +7,11 @@ seam never moves: it takes in its neighbours, or gives way to the next point alo
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel, widened
 from foveate.core.view import Vector
+from foveate.runtime.compiled import kernel, widened
+from foveate.surface.collapse_attributes import blend, cost_of_repainting, repaint
+from foveate.surface.collapse_state import FREE, GONE, PATIENCE, RIM, CollapseRound, Surface
 from foveate.surface.quadrics import best_place, cost_of_moving
-from foveate.surface.repaint import blend, cost_of_repainting, repaint
-from foveate.surface.rounds import FREE, GONE, PATIENCE, RIM, Round, Surface
 from foveate.surface.vectors import along, cross, dot, minus, row
 
 # Limits on a changed face: the cosine of its turn, its height over its length, and its cosine to
@@ -19,14 +19,14 @@ from foveate.surface.vectors import along, cross, dot, minus, row
 _COLLAPSE, _LAST_RESORT, _MOVE = (0.25, 0.01, 0.2), (0.02, 1e-4, 0.0), (0.6, 0.01, 0.3)
 
 
-def price_edges(surface: Surface, now: Round) -> tuple[Ints, Floats]:
+def price_edges(surface: Surface, now: CollapseRound) -> tuple[Ints, Floats]:
     """Each collapse on offer, as the point that goes and the point that stays; and its cost."""
     # Given apart, a `paint` of None spares numba from compiling the code for it.
     return _price(surface, now, now.paint)
 
 
 def collapse_edges(
-    surface: Surface, now: Round, pairs: Ints, order: Ints, offers: int, surplus: int
+    surface: Surface, now: CollapseRound, pairs: Ints, order: Ints, offers: int, surplus: int
 ) -> int:
     """Work in place through `offers` usable pairs, removing at most `surplus` faces; count them."""
     counts = np.zeros(len(surface.points), np.uint8), np.zeros((len(surface.points), 2), np.int32)
@@ -34,19 +34,19 @@ def collapse_edges(
     return _collapse(surface, now, now.paint, pairs, order, offers, surplus, scratch)
 
 
-def move_points(surface: Surface, now: Round, steps: Floats) -> None:
+def move_points(surface: Surface, now: CollapseRound, steps: Floats) -> None:
     """Move each free point by its step, or by as much of it as its faces allow."""
     _move(surface, now, now.paint, steps, *_scratch(surface, now))
 
 
-def _scratch(surface: Surface, now: Round) -> tuple[Ints, Floats]:
+def _scratch(surface: Surface, now: CollapseRound) -> tuple[Ints, Floats]:
     """Room for the faces around an edge, and for a corner's values."""
     ring = np.empty((2 * np.diff(now.starts).max(), 3), np.int32)
     return ring, np.empty(surface.values.shape[1], np.float32)
 
 
 @kernel(error_model="numpy")
-def _price(surface: Surface, now: Round, paint: Floats | None) -> tuple[Ints, Floats]:
+def _price(surface: Surface, now: CollapseRound, paint: Floats | None) -> tuple[Ints, Floats]:
     points, kinds, lines, faces = surface.points, surface.kinds, surface.lines, surface.faces
     shape = now.shape
     pairs, costs = np.empty((2 * faces.size, 2), np.int32), np.empty(2 * faces.size, np.float32)
@@ -74,7 +74,7 @@ def _price(surface: Surface, now: Round, paint: Floats | None) -> tuple[Ints, Fl
 @kernel(error_model="numpy")
 def _collapse(
     surface: Surface,
-    now: Round,
+    now: CollapseRound,
     paint: Floats | None,
     pairs: Ints,
     order: Ints,
@@ -127,7 +127,12 @@ def _collapse(
 
 @kernel(error_model="numpy")
 def _move(
-    surface: Surface, now: Round, paint: Floats | None, steps: Floats, ring: Ints, value: Floats
+    surface: Surface,
+    now: CollapseRound,
+    paint: Floats | None,
+    steps: Floats,
+    ring: Ints,
+    value: Floats,
 ) -> None:
     points, kinds, patches, _, faces = surface[:5]
     corners, starts = now.corners, now.starts

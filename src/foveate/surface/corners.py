@@ -3,9 +3,9 @@
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
 from foveate.core.mesh import Mesh
-from foveate.surface.shape import WELD_DISTANCE, face_normals, unit_points
+from foveate.runtime.compiled import kernel
+from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals, unit_points
 from foveate.surface.topology import group_by_cell, members, twins
 
 CREASE = np.cos(np.radians(42))

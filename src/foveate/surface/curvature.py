@@ -3,8 +3,8 @@
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
-from foveate.surface.shape import Shape
+from foveate.runtime.compiled import kernel
+from foveate.surface.normalised_shape import Shape
 
 # Triangles longer than this share of the diagonal are flat parts, not samples of a curved surface.
 COARSE_LENGTH = 0.04

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
 from foveate.core.mesh import Mesh
-from foveate.core.threads import in_threads
 from foveate.core.view import Vector
+from foveate.runtime.compiled import kernel
+from foveate.runtime.threads import in_threads
 from foveate.surface.vectors import along, cross, dot, minus, row
 
 _LEAF_FACES = 2

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
 from foveate.core.mesh import Mesh
 from foveate.core.view import View
-from foveate.surface.shape import unit_points
+from foveate.runtime.compiled import kernel
+from foveate.surface.normalised_shape import unit_points
 from foveate.surface.vectors import cross, dot, minus, row
 
 # A point is hidden if it lies this many pixels behind the depth map, and more where it slopes.
@@ -22,7 +22,7 @@ _LEAST_GAP_PX, _GAP_PER_SLOPE_PX, _STEEPEST = 0.7, 1.4, 6.0
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class DepthView:
     """What one camera sees, in the units of `shape.unit_points`."""
 
     frame: Floats
@@ -31,7 +31,7 @@ class Sight:
     """Of each pixel, with a border of one; NaN on the background."""
 
     @classmethod
-    def of(cls, view: View) -> "Sight":
+    def of(cls, view: View) -> "DepthView":
         camera, diagonal = view.camera, math.dist(*view.mesh.bounds)
         eye = (camera.eye - view.mesh.bounds.mean(axis=0)) / diagonal
         lens = camera.height * diagonal / camera.span, camera.distance / diagonal
@@ -52,7 +52,7 @@ class Sight:
 class Lifted:
     """The sum of maps on the surface. Each is the size of its view, in shares per whole pixel."""
 
-    def __init__(self, mesh: Mesh, maps: Sequence[tuple[Sight, Floats]]) -> None:
+    def __init__(self, mesh: Mesh, maps: Sequence[tuple[DepthView, Floats]]) -> None:
         self._points, self._faces = unit_points(mesh), mesh.faces
         self._maps = [(sight, np.pad(each.astype(np.float32), 1)) for sight, each in maps]
 

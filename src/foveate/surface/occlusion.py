@@ -3,11 +3,11 @@
 import numpy as np
 
 from foveate.core.arrays import Floats
-from foveate.core.compiled import kernel
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.mesh import Mesh
-from foveate.core.threads import in_threads
-from foveate.surface.shape import Shape
+from foveate.runtime.compiled import kernel
+from foveate.runtime.threads import in_threads
+from foveate.surface.normalised_shape import Shape
 
 _RAYS_AT_ONCE = 1 << 16
 _LIFT = 2e-5

@@ -12,8 +12,8 @@ A `patch` row sums the original faces that a point stands for: normal, weighted 
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
 from foveate.core.view import Vector
+from foveate.runtime.compiled import kernel
 from foveate.surface.vectors import along, cross, dot, minus, row
 
 _WEIGHT, _CHANNELS = 10, 11

@@ -7,7 +7,7 @@ the depth in perspective, and so negative behind the eye.
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
+from foveate.runtime.compiled import kernel
 
 SAMPLES = 3
 """Per pixel, across and down. Odd, so that one lies at the pixel's centre."""

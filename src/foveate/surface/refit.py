@@ -6,12 +6,12 @@ The mean distance from points on the original is lowered by reweighted least squ
 import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints
-from foveate.core.compiled import kernel
 from foveate.core.mesh import Mesh
+from foveate.runtime.compiled import kernel
 from foveate.surface.collapse import move_points
+from foveate.surface.collapse_state import FREE, Surface, begin_round
 from foveate.surface.distance import nearest_faces
 from foveate.surface.quadrics import gradients
-from foveate.surface.rounds import FREE, Surface, begin_round
 from foveate.surface.vectors import along, cross, dot, minus, row
 
 # With fewer original faces than this for each one left, there is little to gain.

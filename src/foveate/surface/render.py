@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.display import Viewing
+from foveate.core.display import ViewingGeometry
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
-from foveate.core.threads import cores, in_threads
 from foveate.core.view import Camera, View
-from foveate.surface.paint import Paint
+from foveate.runtime.threads import cores, in_threads
+from foveate.surface.colours import SurfaceColours
+from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals, unit_points
 from foveate.surface.raster import SAMPLES, draw, gather, transform
 from foveate.surface.shading import surface_at
-from foveate.surface.shape import WELD_DISTANCE, face_normals, unit_points
 from foveate.surface.sky import Sky
 from foveate.surface.topology import group_by_cell, members
 
@@ -87,7 +87,7 @@ class Renderer:
             raise UsageError(f"relief lies from 0 to 1, not {relief}.")
         camera = camera or Camera.framing(self.mesh)
         sky = self._prepared_sky() if lighting == "occlusion" else None
-        paint = Paint(self.mesh, camera.height / camera.span) if coloured else None
+        paint = SurfaceColours(self.mesh, camera.height / camera.span) if coloured else None
         light = (_LIGHT @ camera.axes).astype(np.float32)[:, None]
         eye = np.append(-camera.axes[2], 0)
         if camera.perspective:
@@ -135,7 +135,7 @@ def render(
 
 
 def restore_view(
-    pixels: ArrayLike, mesh: Mesh, camera: Camera, viewing: Viewing | None = None
+    pixels: ArrayLike, mesh: Mesh, camera: Camera, viewing: ViewingGeometry | None = None
 ) -> View:
     """The View that a saved picture was, without shading it again."""
     no_normals = np.empty((0, 3), np.float32)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
-from foveate.core.threads import in_threads
+from foveate.runtime.compiled import kernel
+from foveate.runtime.threads import in_threads
 from foveate.surface.blur import gaussian_means
 from foveate.surface.curvature import curvature_samples, is_coarse, mean_curvature
-from foveate.surface.shape import Shape
+from foveate.surface.normalised_shape import Shape
 
 EPSILON = 0.003
 SCALES = (2, 3, 4, 5, 6)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
+from foveate.runtime.compiled import kernel
 from foveate.surface.corners import CREASE
 
 # Faces blend fully up to this far apart, and less from there to a crease.

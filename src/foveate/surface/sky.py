@@ -7,8 +7,8 @@ than the mesh, and inside large faces as well as at their corners.
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
-from foveate.core.threads import in_threads
+from foveate.runtime.compiled import kernel
+from foveate.runtime.threads import in_threads
 from foveate.surface.occlusion import GOLDEN_ANGLE
 from foveate.surface.raster import draw, transform
 from foveate.surface.topology import group_by_cell

@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints
 from foveate.core.errors import FoveateError
-from foveate.surface.shape import WELD_DISTANCE, face_normals
+from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals
 from foveate.surface.topology import BORDER, CROWDED, group_by_cell, members, turn_outwards, twins
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.core.arrays import Floats, Ints
 from foveate.core.mesh import Mesh
 from foveate.surface.averaging import vertex_means
-from foveate.surface.shape import WELD_DISTANCE, unit_points
+from foveate.surface.normalised_shape import WELD_DISTANCE, unit_points
 from foveate.surface.topology import group_by_cell
 
 # As shares of the diagonal: the side of a large face, and the longest that cutting leaves.

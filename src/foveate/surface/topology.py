@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.compiled import kernel
+from foveate.runtime.compiled import kernel
 
 BORDER = -1
 CROWDED = -2

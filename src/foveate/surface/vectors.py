@@ -1,8 +1,8 @@
 """Three-vectors as tuples, which compiled loops keep in registers."""
 
 from foveate.core.arrays import Floats
-from foveate.core.compiled import kernel
 from foveate.core.view import Vector
+from foveate.runtime.compiled import kernel
 
 
 @kernel(forceinline=True)

@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 from foveate.core.arrays import Floats
 from foveate.core.errors import UsageError
 from foveate.core.mesh import UP_AXES, Mesh
-from foveate.core.tours import Angles
+from foveate.core.view_sets import Angles
+from foveate.surface.normalised_shape import face_normals, unit_points
 from foveate.surface.raster import draw, transform
-from foveate.surface.shape import face_normals, unit_points
 from foveate.surface.sky import merge_vertices
 from foveate.surface.topology import group_by_cell
 

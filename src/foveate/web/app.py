@@ -14,25 +14,25 @@ from foveate.core.version import __version__
 from foveate.io.csv_writer import rows_as_csv
 from foveate.io.mesh import MESH_SUFFIXES
 from foveate.io.stimulus import STIMULUS_SUFFIXES
+from foveate.plot.canvas import VIEWER_COLOURS
+from foveate.plot.colours import COLOURS
 from foveate.report import mesh_viewer
-from foveate.report.heat import COLOURS
-from foveate.report.marks import VIEWER_COLOURS
 from foveate.server.app import PageFiles, local_app
-from foveate.web.answers import Binary
 from foveate.web.areas import area_routes
 from foveate.web.meshes import mesh_routes
 from foveate.web.pictures import picture_routes
-from foveate.web.shelf import Shelf
+from foveate.web.responses import Binary
+from foveate.web.state import AppState
 from foveate.web.uploads import MAX_UPLOAD_BYTES, Uploads
 
 if TYPE_CHECKING:
-    from foveate.report.predict import NamedModel
     from foveate.study.study import Study
+    from foveate.workflows.predict import NamedModel
 
 _STATIC = Path(__file__).parent / "static"
 
 
-class Table(BaseModel):
+class CsvTable(BaseModel):
     columns: list[str]
     rows: list[dict[str, str | int | float | None]]
 
@@ -44,11 +44,11 @@ def create_app(
     study: "Study | None" = None,
 ) -> FastAPI:
     """`defaults` are for pictures and for meshes. Dropped files are kept in `scratch`."""
-    shelf = Shelf(Uploads(scratch), {**dict(defaults), **(others or {})}, None)
+    state = AppState(Uploads(scratch), {**dict(defaults), **(others or {})}, None)
     if study:
         from foveate.web.study import OpenStudy
 
-        shelf.study = OpenStudy(study)
+        state.study = OpenStudy(study)
     app = local_app({"/api/upload": MAX_UPLOAD_BYTES, "/api/table.csv": 2**26})
 
     @app.get("/")
@@ -59,9 +59,9 @@ def create_app(
     def start() -> dict[str, object]:
         return {
             "version": __version__,
-            "samples": list(shelf.samples),
-            "study": shelf.study and shelf.study.describe(),
-            "models": shelf.model_names,
+            "samples": list(state.samples),
+            "study": state.study and state.study.describe(),
+            "models": state.model_names,
             "defaults": {"picture": defaults[0][0], "mesh": defaults[1][0]},
             "screens": list(PRESETS),
             "suffixes": STIMULUS_SUFFIXES,
@@ -73,14 +73,14 @@ def create_app(
 
     @app.post("/api/upload")
     async def upload(request: Request, name: str, beside: str | None = None) -> dict[str, str]:
-        return {"id": await shelf.uploads.add(name, request.stream(), beside)}
+        return {"id": await state.uploads.add(name, request.stream(), beside)}
 
     @app.post("/api/table.csv")
-    def table_file(table: Table) -> Binary:
+    def table_file(table: CsvTable) -> Binary:
         return Binary(rows_as_csv(table.columns, table.rows))
 
     for routes in picture_routes, area_routes, mesh_routes:
-        app.include_router(routes(shelf), prefix="/api")
+        app.include_router(routes(state), prefix="/api")
     app.mount("/static/viewer", PageFiles(directory=mesh_viewer.FOLDER))
     app.mount("/static", PageFiles(directory=_STATIC))
     return app

@@ -9,70 +9,70 @@ from pydantic import Field
 from foveate.core.arrays import Floats
 from foveate.core.mesh import Mesh
 from foveate.core.prediction import Prediction
-from foveate.core.tours import Angles
-from foveate.report.heat import COLOURS, Scale
+from foveate.core.view_sets import Angles
+from foveate.plot.colours import COLOURS, ColourScale
 from foveate.report.mesh_result import refined, surface_scale
-from foveate.report.mesh_viewer import Drawn, framing, in_viewer, pack_mesh
-from foveate.report.result import half_area, per_cent
-from foveate.web.answers import Binary, written
-from foveate.web.pictures import Coloured
-from foveate.web.shelf import Shelf
+from foveate.report.mesh_viewer import ViewerMesh, framing, in_viewer, pack_mesh
+from foveate.report.prediction_card import half_area, per_cent
+from foveate.web.pictures import ColouredMap
+from foveate.web.responses import Binary, written
+from foveate.web.state import AppState
 
 MAX_DRAWN_FACES = 500_000
 _COARSE_FACES = 25_000
 
 
-class Reduced(Coloured):
+class SimplifiedMesh(ColouredMap):
     faces: int | None = Field(default=None, ge=1)
     """With a number, the mesh is simplified to it."""
 
 
 @dataclass(frozen=True, eq=False)
-class Attended:
+class MeshAttention:
     mesh: Mesh
     values: Floats
-    scale: Scale
+    scale: ColourScale
     best: Angles
     half_area: float
-    drawn: Drawn
+    drawn: ViewerMesh
 
     @classmethod
-    def of(cls, original: Mesh, prediction: Prediction) -> "Attended":
+    def of(cls, original: Mesh, prediction: Prediction) -> "MeshAttention":
         from foveate.surface.viewpoint import best_viewpoint
 
         mesh, values = refined(original, prediction)
         scale, best = surface_scale(mesh, values), best_viewpoint(mesh, values)
-        drawn = Drawn.of(mesh, values).within(MAX_DRAWN_FACES)
+        drawn = ViewerMesh.of(mesh, values).within(MAX_DRAWN_FACES)
         return cls(mesh, values, scale, best, half_area(values, mesh.vertex_areas), drawn)
 
-    def painted(self, other: Mesh) -> Drawn:
+    def painted(self, other: Mesh) -> ViewerMesh:
         """A simplified copy, with the attention nearest to each of its vertices."""
         from scipy.spatial import KDTree
 
         points = in_viewer(self.mesh, other.vertices)
         nearest = KDTree(self.drawn.points, balanced_tree=False).query(points)[1]
-        return Drawn(points, other.faces, self.drawn.values[nearest]).within(MAX_DRAWN_FACES)
+        return ViewerMesh(points, other.faces, self.drawn.values[nearest]).within(MAX_DRAWN_FACES)
 
 
-def mesh_routes(shelf: Shelf) -> APIRouter:
+def mesh_routes(state: AppState) -> APIRouter:
     routes = APIRouter()
 
-    def attended(asked: Coloured) -> Attended:
-        mesh, prediction = shelf.mesh(asked), shelf.prediction(asked.choice)
-        return shelf.keep(asked.choice, "surface", lambda: Attended.of(mesh, prediction))
+    def attended(asked: ColouredMap) -> MeshAttention:
+        mesh, prediction = state.mesh(asked), state.prediction(asked.choice)
+        return state.keep(asked.choice, "surface", lambda: MeshAttention.of(mesh, prediction))
 
-    def simplified(asked: Coloured, faces: int) -> Mesh:
+    def simplified(asked: ColouredMap, faces: int) -> Mesh:
         from foveate.surface.simplify import simplify
 
-        mesh, weights = shelf.mesh(asked), shelf.prediction(asked.choice).map
-        return shelf.keep(asked.choice, faces, lambda: simplify(mesh, faces, weights))
+        mesh, weights = state.mesh(asked), state.prediction(asked.choice).map
+        return state.keep(asked.choice, faces, lambda: simplify(mesh, faces, weights))
 
     @routes.post("/mesh")
-    def surface(asked: Reduced) -> Binary:
+    def surface(asked: SimplifiedMesh) -> Binary:
         whole = attended(asked)
-        mesh = simplified(asked, asked.faces) if asked.faces else shelf.mesh(asked)
+        mesh = simplified(asked, asked.faces) if asked.faces else state.mesh(asked)
         drawn = whole.painted(mesh) if asked.faces else whole.drawn
-        scale = Scale(max(asked.top, whole.scale.top))
+        scale = ColourScale(max(asked.top, whole.scale.top))
         facts = {
             "vertex_count": len(mesh.vertices),
             "face_count": len(mesh.faces),
@@ -86,7 +86,7 @@ def mesh_routes(shelf: Shelf) -> APIRouter:
         return Binary(pack_mesh(drawn, scale, facts, coarse))
 
     @routes.post("/mesh.glb")
-    def mesh_file(asked: Reduced) -> Binary:
+    def mesh_file(asked: SimplifiedMesh) -> Binary:
         """The simplified mesh in its own colours, or else the whole one in those of attention."""
         from foveate.io.meshes.glb_writer import write_glb
 
@@ -97,7 +97,7 @@ def mesh_routes(shelf: Shelf) -> APIRouter:
         return written(".glb", lambda path: write_glb(path, whole.mesh, colours, whole.values))
 
     @routes.post("/values.npy")
-    def values_file(asked: Coloured) -> Binary:
-        return written(".npy", lambda path: np.save(path, shelf.prediction(asked.choice).map))
+    def values_file(asked: ColouredMap) -> Binary:
+        return written(".npy", lambda path: np.save(path, state.prediction(asked.choice).map))
 
     return routes

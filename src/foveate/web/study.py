@@ -7,10 +7,11 @@ from pathlib import Path
 from threading import Lock
 
 from foveate.core.errors import FoveateError
-from foveate.core.files import write_bytes
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction, Stimulus
+from foveate.evaluate.area_scores import measure_areas, summarise_areas
 from foveate.gaze.areas import Area
+from foveate.runtime.atomic_write import write_bytes
 from foveate.study.areas import (
     EVERY_STIMULUS,
     FILE,
@@ -20,7 +21,6 @@ from foveate.study.areas import (
     require_on_stimuli,
     save_areas,
 )
-from foveate.study.scoring.area_scores import measure_areas, summarise_areas
 from foveate.study.stimuli import stimulus_files
 from foveate.study.study import Study
 from foveate.study.tables import SCANPATH

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterable
 from pathlib import Path
 
 from foveate.core.errors import FoveateError
-from foveate.core.files import atomic
+from foveate.runtime.atomic_write import atomic
 
 MAX_UPLOAD_BYTES = 2**30
 MAX_KEPT_BYTES = 4 * 2**30

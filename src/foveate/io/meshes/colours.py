@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from foveate.core.arrays import Floats, Pixels
-from foveate.core.reads import note_read
+from foveate.runtime.files_read import note_read
 
 
 def as_colours(values: np.ndarray) -> Pixels:

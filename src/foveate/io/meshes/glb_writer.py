@@ -10,11 +10,11 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.errors import FoveateError
-from foveate.core.files import atomic
 from foveate.core.mesh import UP_AXES, Mesh
 from foveate.core.version import __version__
 from foveate.io.meshes.colours import to_linear
 from foveate.io.meshes.textures import encode_texture
+from foveate.runtime.atomic_write import atomic
 from foveate.surface.corners import corner_normals, split_vertices
 
 FORMAT_VERSION = 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.errors import FoveateError
-from foveate.core.reads import note_read
+from foveate.runtime.files_read import note_read
 
 
 def read_content(path: Path) -> bytes:

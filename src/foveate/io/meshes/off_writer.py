@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.core.files import atomic
 from foveate.core.mesh import Mesh
 from foveate.io.meshes.writing import point_format, write_rows
+from foveate.runtime.atomic_write import atomic
 
 
 def write_off(path: Path, mesh: Mesh) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from foveate.core.arrays import Floats, Pixels
-from foveate.core.files import atomic
 from foveate.core.mesh import Mesh
 from foveate.io.meshes.writing import write_texture
+from foveate.runtime.atomic_write import atomic
 
 FORMAT_VERSION = 1
 _TYPES = {"uchar": "u1", "int": "<i4", "float": "<f4", "double": "<f8"}

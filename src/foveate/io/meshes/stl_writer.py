@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.core.files import atomic
 from foveate.core.mesh import Mesh
+from foveate.runtime.atomic_write import atomic
 
 
 def write_stl(path: Path, mesh: Mesh) -> None:

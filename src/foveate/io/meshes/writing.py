@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from foveate.core.files import write_bytes
 from foveate.core.mesh import Mesh
 from foveate.io.meshes.textures import encode_texture
+from foveate.runtime.atomic_write import write_bytes
 
 _BLOCK_ROWS = 1 << 14
 

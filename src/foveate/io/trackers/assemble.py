@@ -7,13 +7,15 @@ import polars as pl
 
 from foveate.core import recording as schemas
 from foveate.core.recording import Recording
-from foveate.io.trackers.parts import Parts, conform, period_ms
-from foveate.io.trackers.showings import Cues, find_showings
+from foveate.io.trackers.presentations import OnsetMessages, find_presentations
+from foveate.io.trackers.raw_recording import RawRecording, conform, period_ms
 
 _EXTRA = ("left_x", "left_y", "right_x", "right_y", "pupil", "left_pupil", "right_pupil")
 
 
-def assemble(path: Path, parts: Parts, screen_px: tuple[int, int] | None, cues: Cues) -> Recording:
+def assemble(
+    path: Path, parts: RawRecording, screen_px: tuple[int, int] | None, cues: OnsetMessages
+) -> Recording:
     samples = _with_both_eyes(parts.samples)
     samples = conform(samples, schemas.SAMPLES).hstack([samples[c] for c in _EXTRA if c in samples])
     period = 1000 / parts.rate_hz if parts.rate_hz else period_ms(samples["time_ms"])
@@ -30,7 +32,7 @@ def assemble(path: Path, parts: Parts, screen_px: tuple[int, int] | None, cues: 
     messages = conform(parts.messages, schemas.MESSAGES)
     variables = conform(parts.variables, schemas.VARIABLES)
     stated = conform(parts.showings, schemas.SHOWINGS)
-    showings = find_showings(trials, stated, messages, variables, cues, parts.notices)
+    showings = find_presentations(trials, stated, messages, variables, cues, parts.notices)
     longest = showings.sort(
         pl.col("offset_ms") - pl.col("onset_ms"),
         descending=True,

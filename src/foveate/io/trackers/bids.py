@@ -8,27 +8,27 @@ from typing import Any
 import polars as pl
 
 from foveate.core.errors import InputError
-from foveate.core.reads import note_read
-from foveate.core.recording import Screen
+from foveate.core.recording import RecordedScreen
 from foveate.io.table import Table, parse_table, read_table
 from foveate.io.table_header import Columns
 from foveate.io.text import read_text
 from foveate.io.trackers.assemble import transformed
-from foveate.io.trackers.parts import (
+from foveate.io.trackers.raw_recording import (
     MS_PER_UNIT,
     NotARecordingError,
-    Parts,
+    RawRecording,
     interval_of,
     unit_from_pace,
     without_gaze,
     without_gaze_during,
 )
+from foveate.runtime.files_read import note_read
 
 NAME = re.compile(r"(.*)_(physio|physioevents)(\.tsv(?:\.gz)?)")
 _UNITS = {"second": "s", "millisecond": "ms", "microsecond": "us", "µs": "us"}
 
 
-def read_bids(path: Path, text: str, name: re.Match[str]) -> Parts:
+def read_bids(path: Path, text: str, name: re.Match[str]) -> RawRecording:
     try:
         return _read(path, text, *name.groups())
     except InputError:
@@ -39,12 +39,12 @@ def read_bids(path: Path, text: str, name: re.Match[str]) -> Parts:
         ) from None
 
 
-def _read(path: Path, text: str, stem: str, kind: str, suffix: str) -> Parts:
+def _read(path: Path, text: str, stem: str, kind: str, suffix: str) -> RawRecording:
     physio, events = (path.with_name(f"{stem}_{k}{suffix}") for k in ("physio", "physioevents"))
     run = re.sub(r"_recording-[^_]*", "", stem)
     about = _sidecar(path, stem, "physio")
     shown = _sidecar(path, run, "events").get("StimulusPresentation", {})
-    parts = Parts("BIDS", rate_hz=about.get("SamplingFrequency"), screen=_screen(shown))
+    parts = RawRecording("BIDS", rate_hz=about.get("SamplingFrequency"), screen=_screen(shown))
     parts.identity = f"BIDS {path.resolve().parent / run}"
     if about.get("SampleCoordinateSystem", "gaze-on-screen") != "gaze-on-screen":
         parts.frame = "camera"
@@ -149,13 +149,13 @@ def _with_other_eye(
     return samples.select("time_ms").hstack(columns)
 
 
-def _screen(shown: dict[str, Any]) -> Screen:
+def _screen(shown: dict[str, Any]) -> RecordedScreen:
     px, size_m, distance_m = (
         shown.get(f"Screen{key}") for key in ("Resolution", "Size", "Distance")
     )
     if isinstance(distance_m, list):
         distance_m = distance_m[-1]
-    return Screen(
+    return RecordedScreen(
         (int(px[0]), int(px[1])) if isinstance(px, list) else None,
         (100 * size_m[0], 100 * size_m[1]) if isinstance(size_m, list) else None,
         100 * distance_m if isinstance(distance_m, int | float) else None,
@@ -163,7 +163,11 @@ def _screen(shown: dict[str, Any]) -> Screen:
 
 
 def _from_top_left(
-    samples: pl.DataFrame, path: Path, about: dict[str, Any], shown: dict[str, Any], parts: Parts
+    samples: pl.DataFrame,
+    path: Path,
+    about: dict[str, Any],
+    shown: dict[str, Any],
+    parts: RawRecording,
 ) -> pl.DataFrame:
     units = str(about.get("x_coordinate", {}).get("Units", "pixel")).lower()
     vertical, horizontal = shown.get("ScreenOrigin", ("top", "left"))
@@ -183,7 +187,7 @@ def _from_top_left(
     return transformed(samples, scale, (share[horizontal] * width, share[vertical] * height))
 
 
-def _add_trials(parts: Parts, events: Path, zero_ms: Any, time_ms: pl.Series) -> None:
+def _add_trials(parts: RawRecording, events: Path, zero_ms: Any, time_ms: pl.Series) -> None:
     """A trial for each task event that names a stimulus, or else one for the whole run."""
     parts.trials = pl.DataFrame({"trial": 0, "start_ms": time_ms.min(), "end_ms": time_ms.max()})
     if not note_read(events).is_file():

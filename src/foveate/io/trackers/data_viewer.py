@@ -1,13 +1,13 @@
 """What is particular to the fixation reports of EyeLink's Data Viewer."""
 
 from foveate.io.table import Table
-from foveate.io.trackers.parts import Parts
+from foveate.io.trackers.raw_recording import RawRecording
 
 # Where a typical trial's first fixation starts later, the report has the tracker's own clock.
 _LATEST_FIRST_START_MS = 10_000
 
 
-def finish(parts: Parts, rows: Table, text: str) -> None:
+def finish(parts: RawRecording, rows: Table, text: str) -> None:
     """Times count from each trial's start, which may be well before its first listed fixation."""
     first_ms = parts.trials["start_ms"].median()
     if isinstance(first_ms, float) and first_ms <= _LATEST_FIRST_START_MS:

@@ -16,9 +16,9 @@ from foveate.io.trackers.eyelink_events import (
     eyelid_spans,
     parse_events,
 )
-from foveate.io.trackers.parts import (
+from foveate.io.trackers.raw_recording import (
     CUT_SHORT,
-    Parts,
+    RawRecording,
     interval_of,
     without_gaze,
     without_gaze_during,
@@ -39,7 +39,9 @@ def is_asc(path: Path, head: bytes) -> bool:
     return bool(_SIGNS.search(head) or (bare and re.match(rb"\s*[\d.]+(?:%s){3}" % _VALUE, head)))
 
 
-def read_asc(path: Path, content: Iterable[bytes], samples: Iterable[pl.DataFrame] = ()) -> Parts:
+def read_asc(
+    path: Path, content: Iterable[bytes], samples: Iterable[pl.DataFrame] = ()
+) -> RawRecording:
     """`samples` are any that were read apart from the text."""
     log, cut, frames = Log(), _Lines(path, content), list(samples)
     events: list[pl.DataFrame] = []

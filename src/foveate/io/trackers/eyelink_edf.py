@@ -14,7 +14,7 @@ from foveate.core.errors import InputError
 from foveate.io.text import Blocks
 from foveate.io.trackers import edf_unpack
 from foveate.io.trackers.eyelink_asc import read_asc, without_lost_gaze
-from foveate.io.trackers.parts import CUT_SHORT, Parts
+from foveate.io.trackers.raw_recording import CUT_SHORT, RawRecording
 
 MAGIC = b"SR_RESEARCH"
 _OTHERWISE = "convert it to ASC with SR Research's edf2asc."
@@ -23,7 +23,7 @@ _ABSENT = -32768
 _SAMPLE = np.dtype([("time", "u4"), ("raw", "8f4"), ("pupil", "2f4"), ("x", "2f4"), ("y", "2f4")])
 
 
-def read_edf(path: Path, content: Iterable[bytes]) -> Parts:
+def read_edf(path: Path, content: Iterable[bytes]) -> RawRecording:
     package = find_spec("eyelinkio")
     if package is None or package.origin is None:
         raise InputError(

@@ -6,8 +6,8 @@ from statistics import median
 
 import polars as pl
 
-from foveate.core.recording import BLINKS, CHECKS, VARIABLES, Screen
-from foveate.io.trackers.parts import Parts, conform, from_rows, interval_of
+from foveate.core.recording import BLINKS, CHECKS, VARIABLES, RecordedScreen
+from foveate.io.trackers.raw_recording import RawRecording, conform, from_rows, interval_of
 
 _NUMBER = r"-?\d+(?:[.,]\d+)?"
 _COORDS = rf"_COORDS[\s=:]+({_NUMBER})\s+({_NUMBER})\s+({_NUMBER})\s+({_NUMBER})"
@@ -92,7 +92,7 @@ def eyelid_spans(events: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([blinks, sweeps])
 
 
-def describe(log: Log, events: pl.DataFrame, sampled_ms: tuple[float, ...]) -> Parts:
+def describe(log: Log, events: pl.DataFrame, sampled_ms: tuple[float, ...]) -> RawRecording:
     """All of a recording but its samples, which run from the first to the last `sampled_ms`."""
     messages = _parse_messages(log.messages)
     times = pl.concat(
@@ -123,11 +123,13 @@ def describe(log: Log, events: pl.DataFrame, sampled_ms: tuple[float, ...]) -> P
     scales = [block.px_per_deg for block in log.blocks if block.px_per_deg]
     rates = [block.rate_hz for block in log.blocks if block.rate_hz]
     dates = [" ".join(line.split()) for line in log.header if line.startswith("** DATE")]
-    return Parts(
+    return RawRecording(
         "EyeLink ASC",
         "screen_px" if all(block.is_gaze for block in log.blocks) else "head",
         rate_hz=max(rates, key=rates.count, default=None),
-        screen=Screen(_screen_px(messages), stated_px_per_deg=median(scales) if scales else None),
+        screen=RecordedScreen(
+            _screen_px(messages), stated_px_per_deg=median(scales) if scales else None
+        ),
         fixations=in_trials("EFIX"),
         blinks=conform(in_trials("EBLINK"), BLINKS),
         trials=trials,

@@ -7,7 +7,7 @@ import polars as pl
 
 from foveate.io.table_header import Columns
 from foveate.io.trackers import data_viewer, gazepoint, psychopy, pupil_labs, smi
-from foveate.io.trackers.plain import USUAL
+from foveate.io.trackers.sample_table import USUAL
 from foveate.io.trackers.tabular import Format
 
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from foveate.core.errors import InputError
 from foveate.io.table import Table
-from foveate.io.trackers.parts import Parts, period_ms
+from foveate.io.trackers.raw_recording import RawRecording, period_ms
 
 STREAM_SIGN = re.compile(r'^<(?:REC|ACK|CAL) \w+="', re.MULTILINE)
 _ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
@@ -24,7 +24,7 @@ def stream_as_table(text: str) -> str:
     )
 
 
-def finish(parts: Parts, rows: Table, text: str) -> None:
+def finish(parts: RawRecording, rows: Table, text: str) -> None:
     if "(" in rows.headers["time"]:
         parts.identity = f"Gazepoint {rows.headers['time']}"
     if parts.messages.height:

@@ -11,7 +11,7 @@ import polars as pl
 from foveate.core.errors import InputError
 from foveate.core.recording import SHOWINGS, TRIALS, VARIABLES, Schema
 from foveate.io.table import parse_table
-from foveate.io.trackers.parts import CUT_SHORT, Parts, conform, from_rows
+from foveate.io.trackers.raw_recording import CUT_SHORT, RawRecording, conform, from_rows
 
 SIGN = "webgazer_data"
 _SAMPLE: Schema = {"trial": pl.Int32, "time_ms": pl.Float64, "x": pl.Float64, "y": pl.Float64}
@@ -20,8 +20,8 @@ _NEXT_TRIAL = re.compile(r"[\s,\[\]]*")
 _SOURCE = re.compile(r"""<img\b[^<>]*?\bsrc=["']?([^"'<>]+)""")
 
 
-def read_jspsych(path: Path, text: str) -> Parts:
-    parts = Parts("jsPsych WebGazer")
+def read_jspsych(path: Path, text: str) -> RawRecording:
+    parts = RawRecording("jsPsych WebGazer")
     is_json = text.lstrip().startswith(("[", "{"))
     records = _json_trials(text, parts.notices) if is_json else _csv_trials(path, text)
     samples, trials, showings, variables = [], [], [], []

@@ -2,7 +2,7 @@
 
 import re
 
-from foveate.core.recording import Screen
+from foveate.core.recording import RecordedScreen
 
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _PAIR = rf"{_NUMBER}[ \t,;x]+{_NUMBER}"
@@ -18,14 +18,14 @@ def _numbers(preamble: str, key: str, value: str = _NUMBER) -> list[float]:
     return numbers if all(numbers) else []
 
 
-def screen_in(preamble: str) -> Screen:
+def screen_in(preamble: str) -> RecordedScreen:
     size = r"(\d+)[ \t,;x]+(\d+)"
     px = _numbers(preamble, "(?:recording|screen) resolution|calibration area", size)
     if not px and (listed := re.search(r"Calibration Area \[px\].*\n.*?\t(\d+)x(\d+)", preamble)):
         px = [float(side) for side in listed.groups()]
     mm = _numbers(preamble, r"stimulus dimension \[mm\]", _PAIR)
     distance_mm = _numbers(preamble, r"head distance \[mm\]")
-    return Screen(
+    return RecordedScreen(
         (int(px[0]), int(px[1])) if px else None,
         (mm[0] / 10, mm[1] / 10) if mm else None,
         distance_mm[0] / 10 if distance_mm else None,

@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 
 from foveate.io.trackers.assemble import transformed
-from foveate.io.trackers.parts import Parts
+from foveate.io.trackers.raw_recording import RawRecording
 
 WindowUnits = Literal["pix", "norm", "height"]
 SIGN = re.compile(r"^Session Start\s*\nTimeStamp\t", re.MULTILINE)
@@ -31,7 +31,7 @@ def as_one_table(text: str) -> str:
 
 
 def place_on_screen(
-    parts: Parts, units: WindowUnits | None, screen_px: tuple[int, int] | None
+    parts: RawRecording, units: WindowUnits | None, screen_px: tuple[int, int] | None
 ) -> None:
     """From window units, centred and y up, to screen pixels, where the units are known."""
     reach = parts.samples.select(pl.col("left_x").fill_null(pl.col("right_x")).abs().quantile(0.9))

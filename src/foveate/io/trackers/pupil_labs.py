@@ -5,12 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
-from foveate.core.reads import note_read
 from foveate.io.table import Table, read_table
-from foveate.io.trackers.parts import Parts, interval_of, without_gaze_during
+from foveate.io.trackers.raw_recording import RawRecording, interval_of, without_gaze_during
+from foveate.runtime.files_read import note_read
 
 
-def finish(parts: Parts, rows: Table, text: str) -> None:
+def finish(parts: RawRecording, rows: Table, text: str) -> None:
     folder = Path(rows.path).resolve().parent
     # The gaze and the fixations of one export differ in name only by those words.
     export = re.sub("gaze(_positions)?|fixations", "", Path(rows.path).name)

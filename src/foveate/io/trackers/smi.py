@@ -7,18 +7,18 @@ import polars as pl
 
 from foveate.io.table import Table, parse_table
 from foveate.io.trackers import preamble
-from foveate.io.trackers.parts import CUT_SHORT, Parts, from_rows, interval_of
+from foveate.io.trackers.raw_recording import CUT_SHORT, RawRecording, from_rows, interval_of
 
 EVENTS_SIGN = re.compile(r"^Table Header for Fixations", re.MULTILINE)
 _GAP = r"(?:[\t,;]| {2,})"
 _TIMES = {name: [name] for name in ("Event Type", "Trial", "Start", "End", "Duration")}
 
 
-def add_messages(parts: Parts, rows: Table, text: str) -> None:
+def add_messages(parts: RawRecording, rows: Table, text: str) -> None:
     _add_messages(parts, re.findall(rf"\n(\d+){_GAP}MSG{_GAP}\d+{_GAP}(.*)", text))
 
 
-def _add_messages(parts: Parts, found: list[tuple[str, str]]) -> None:
+def _add_messages(parts: RawRecording, found: list[tuple[str, str]]) -> None:
     rows = [(int(us) / 1000, text.removeprefix("# Message:").strip(" \t,;")) for us, text in found]
     messages = from_rows(rows, {"time_ms": pl.Float64, "text": pl.String})
     # The message that names a stimulus comes just before its trial's first sample.
@@ -29,9 +29,9 @@ def _add_messages(parts: Parts, found: list[tuple[str, str]]) -> None:
     parts.identity = f"SMI {found[0][0]} {rows[0][1]}" if rows else None
 
 
-def read_events(path: Path, text: str) -> Parts:
+def read_events(path: Path, text: str) -> RawRecording:
     above = text[: text.index("Table Header for Fixations")]
-    parts = Parts(
+    parts = RawRecording(
         "SMI events", rate_hz=preamble.rate_hz_in(above), screen=preamble.screen_in(above)
     )
     lines = re.sub(" {2,}", "\t", text).split("\n")

@@ -13,10 +13,10 @@ from foveate.io.table import Table
 from foveate.io.table_header import Columns, Header
 from foveate.io.trackers import preamble
 from foveate.io.trackers.assemble import transformed
-from foveate.io.trackers.parts import (
+from foveate.io.trackers.raw_recording import (
     CUT_SHORT,
     MS_PER_UNIT,
-    Parts,
+    RawRecording,
     unit_from_pace,
     without_gaze,
 )
@@ -65,12 +65,12 @@ class Format:
     """Trackers never group thousands, but people may."""
     rewrite: Callable[[str], str] | None = None
     """Turns the text into one table, line for line."""
-    finish: Callable[[Parts, Table, str], None] | None = None
+    finish: Callable[[RawRecording, Table, str], None] | None = None
     """Adds what only this format has, given its table and text."""
 
 
-def read_tabular(path: Path, text: str, form: Format, header: Header | None = None) -> Parts:
-    parts = Parts(form.name, form.frame)
+def read_tabular(path: Path, text: str, form: Format, header: Header | None = None) -> RawRecording:
+    parts = RawRecording(form.name, form.frame)
     if header:
         above = text[: header.body_offset]
         parts.screen, parts.rate_hz = preamble.screen_in(above), preamble.rate_hz_in(above)

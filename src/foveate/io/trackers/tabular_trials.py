@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from foveate.io.table import Table
-from foveate.io.trackers.parts import Parts
+from foveate.io.trackers.raw_recording import RawRecording
 
 _BOX = {"box_x": "x", "box_y": "y", "box_width": "width", "box_height": "height"}
 
@@ -30,7 +30,7 @@ def with_trial_numbers(data: pl.DataFrame, clock_restarts: bool) -> pl.DataFrame
     return data.with_columns(session=count(breaks), trial=count(breaks + changes("stimulus")))
 
 
-def describe_trials(parts: Parts, data: pl.DataFrame, rows: Table) -> None:
+def describe_trials(parts: RawRecording, data: pl.DataFrame, rows: Table) -> None:
     """Fill in the trials, showings, variables and the screen's size."""
 
     def column(*names: str) -> pl.Expr:

@@ -1,0 +1,1 @@
+"""Scoring models on recorded gaze, and the two papers' analyses."""

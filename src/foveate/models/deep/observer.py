@@ -1,0 +1,71 @@
+"""What differs between labs in the deep model, and how a study adapts it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from foveate.core.arrays import Floats
+from foveate.core.image import Image
+from foveate.core.scanpath import Observations
+from foveate.gaze.conditional_logit import Choices, adapted
+from foveate.gaze.durations import DurationWeights, duration_features
+from foveate.gaze.next_fixation import SaccadeWeights, SimulatedObserver
+from foveate.gaze.static_density import CONTENT_MAPS, FEATURES, Scene
+from foveate.runtime.cache import caching
+from foveate.runtime.jobs import run_jobs
+
+# A hundred weights gain nothing from more than these, and memory stays bounded.
+MAX_STIMULI = 400
+MAX_SACCADES = 12_000
+FIRMNESS = np.where(np.arange(FEATURES) < FEATURES - CONTENT_MAPS, 1, 30)
+"""A taste for some content shows only over many pictures, however many fixations each has."""
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class ObserverParameters:
+    attraction: Floats
+    saccades: SaccadeWeights
+    durations: DurationWeights
+
+    def viewer(self, scene: Scene) -> SimulatedObserver:
+        return SimulatedObserver(scene, scene.log_density(self.attraction))
+
+    def adapted(
+        self, study: Observations, scene_of: Callable[[Image], Scene], seed: int
+    ) -> "ObserverParameters":
+        rng = np.random.default_rng(seed)
+        names = [study.names[n] for n in rng.permutation(len(study.names))[:MAX_STIMULI]]
+
+        def over_stimuli(task: str, work: Callable[[str, Scene], Result]) -> Iterable[Result]:
+            kind = work.__annotations__["return"]
+            return run_jobs(
+                task, lambda name: work(name, scene_of(study.stimulus(name))), names, kind
+            )
+
+        def places(name: str, scene: Scene) -> Choices:
+            return scene.choices(np.vstack([path.targets for path in study.scanpaths(name)]))
+
+        def moves(name: str, scene: Scene) -> tuple[Choices, Floats, Floats]:
+            own_rng = np.random.default_rng([seed, names.index(name)])
+            viewer, paths = static.viewer(scene), study.scanpaths(name)
+            cues, offset = viewer.alternatives(paths, MAX_SACCADES // len(names), own_rng)
+            start = scene.viewing.start
+            rows = [duration_features(viewer, np.vstack([start, p.points])) for p in paths]
+            targets = np.concatenate([path.is_target for path in paths])
+            duration_ms = np.concatenate([path.duration_ms for path in paths])
+            choices = self.saccades.choices(cues, offset)
+            return choices, np.vstack(rows)[targets], duration_ms[targets]
+
+        with caching():
+            seen = list(over_stimuli("Fitting the map", places))
+            static = replace(self, attraction=adapted(seen, self.attraction, FIRMNESS))
+            del seen
+            choices, rows, durations_ms = zip(*over_stimuli("Fitting saccades", moves), strict=True)
+        saccades = replace(self.saccades, last=adapted(choices, self.saccades.last))
+        return ObserverParameters(
+            static.attraction, saccades, self.durations.adapted(rows, durations_ms)
+        )

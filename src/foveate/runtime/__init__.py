@@ -1,0 +1,1 @@
+"""Running work: jobs, resuming, the cache, compiled kernels and output folders."""

@@ -1,1 +1,0 @@
-"""Studies of meshes: their views, and gaze on their surfaces."""

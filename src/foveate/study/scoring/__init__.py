@@ -1,1 +1,0 @@
-"""Scoring models on a study, beside references and on held-out data."""
