@@ -1,11 +1,12 @@
 """Predict where people look on images and 3D meshes, and check it against eye tracking."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from foveate.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from foveate import plot as plot
     from foveate.core.display import Display as Display
     from foveate.core.errors import FoveateError as FoveateError
     from foveate.core.image import Image as Image
@@ -56,10 +57,12 @@ _HOMES = {
     "simplify": "surface.simplify",
     "write_mesh": "io.mesh_writer",
 }
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "plot"]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
+    if name == "plot":
+        return import_module("foveate.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'foveate' has no attribute {name!r}")
     return getattr(import_module(f"foveate.{_HOMES[name]}"), name)

@@ -13,33 +13,33 @@ def entries(tmp_path, monkeypatch):
     return lambda: sorted((tmp_path / "arrays").iterdir())
 
 
-def remembered(value, key):
+def through_cache(value, key):
     with cache.caching():
-        return cache.remember(lambda: np.full(100, value), lambda: key)[0]
+        return cache.cached(lambda: np.full(100, value), lambda: key)[0]
 
 
 def test_results_are_reused_by_key(entries):
-    assert [remembered(1, "a"), remembered(2, "a"), remembered(3, "b")] == [1, 1, 3]
-    assert cache.remember(lambda: np.array([4]), lambda: "a")[0] == 4
+    assert [through_cache(1, "a"), through_cache(2, "a"), through_cache(3, "b")] == [1, 1, 3]
+    assert cache.cached(lambda: np.array([4]), lambda: "a")[0] == 4
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 20, 200])
 def test_a_damaged_entry_is_computed_again(entries, kept_bytes):
-    remembered(1, "a")
+    through_cache(1, "a")
     entries()[0].write_bytes(entries()[0].read_bytes()[:kept_bytes])
-    assert remembered(2, "a") == 2
+    assert through_cache(2, "a") == 2
 
 
 def test_a_cache_that_cannot_be_written_is_no_error(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("FOVEATE_CACHE", str(tmp_path / "file"))
-    assert remembered(5, "a") == 5
+    assert through_cache(5, "a") == 5
 
 
 def test_the_cache_keeps_to_its_cap(entries, monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 2000)
     for key in range(5):
-        remembered(key, key)
+        through_cache(key, key)
     assert len(entries()) == 2
 
 
