@@ -13,48 +13,84 @@ if TYPE_CHECKING:
     from foveate.core.mesh import Mesh as Mesh
     from foveate.core.prediction import Model as Model
     from foveate.core.prediction import Prediction as Prediction
+    from foveate.core.recording import Recording as Recording
+    from foveate.core.scanpath import Scanpath as Scanpath
     from foveate.core.view import Camera as Camera
     from foveate.core.view import View as View
+    from foveate.evaluate.lifted_gaze import LiftedGaze as LiftedGaze
     from foveate.evaluate.lifted_gaze import lift_fixations as lift_fixations
     from foveate.evaluate.model_sources import model as model
     from foveate.evaluate.same_spots import same_spots as same_spots
-    from foveate.evaluate.score import score as score
+    from foveate.evaluate.scores import Scores as Scores
     from foveate.gaze.fixations import detect_fixations as detect_fixations
     from foveate.io.mesh_writer import write_mesh as write_mesh
     from foveate.io.recording import GazeColumns as GazeColumns
     from foveate.io.recording import read_recording as read_recording
     from foveate.io.stimulus import read as read
+    from foveate.models.base import SaliencyModel as SaliencyModel
     from foveate.study.study import Study as Study
     from foveate.surface.occlusion import ambient_occlusion as ambient_occlusion
     from foveate.surface.render import Renderer as Renderer
     from foveate.surface.render import render as render
     from foveate.surface.simplify import simplify as simplify
     from foveate.surface.viewpoint import best_viewpoint as best_viewpoint
+    from foveate.workflows.fit import Fit as Fit
+    from foveate.workflows.fit import fit as fit
+    from foveate.workflows.fixations import Fixations as Fixations
+    from foveate.workflows.fixations import find_fixations as find_fixations
+    from foveate.workflows.init import StudyDraft as StudyDraft
+    from foveate.workflows.init import draft_study as draft_study
+    from foveate.workflows.predict import Predictions as Predictions
+    from foveate.workflows.predict import predict as predict
+    from foveate.workflows.render import RenderedStudy as RenderedStudy
+    from foveate.workflows.render import render_study as render_study
+    from foveate.workflows.score import score as score
+    from foveate.workflows.simplify import Simplification as Simplification
+    from foveate.workflows.simplify import simplify_file as simplify_file
+    from foveate.workflows.simulate import simulate_study as simulate_study
 
 # Names load on first use, so that `import foveate` and `--help` need no numeric library.
 _HOMES = {
     "Camera": "core.view",
     "Display": "core.display",
+    "Fit": "workflows.fit",
+    "Fixations": "workflows.fixations",
     "FoveateError": "core.errors",
     "GazeColumns": "io.recording",
     "Image": "core.image",
+    "LiftedGaze": "evaluate.lifted_gaze",
     "Mesh": "core.mesh",
     "Model": "core.prediction",
     "Prediction": "core.prediction",
+    "Predictions": "workflows.predict",
+    "Recording": "core.recording",
+    "RenderedStudy": "workflows.render",
     "Renderer": "surface.render",
+    "SaliencyModel": "models.base",
+    "Scanpath": "core.scanpath",
+    "Scores": "evaluate.scores",
+    "Simplification": "workflows.simplify",
     "Study": "study.study",
+    "StudyDraft": "workflows.init",
     "View": "core.view",
     "ambient_occlusion": "surface.occlusion",
     "best_viewpoint": "surface.viewpoint",
     "detect_fixations": "gaze.fixations",
+    "draft_study": "workflows.init",
+    "find_fixations": "workflows.fixations",
+    "fit": "workflows.fit",
     "lift_fixations": "evaluate.lifted_gaze",
     "model": "evaluate.model_sources",
+    "predict": "workflows.predict",
     "read": "io.stimulus",
     "read_recording": "io.recording",
     "render": "surface.render",
+    "render_study": "workflows.render",
     "same_spots": "evaluate.same_spots",
-    "score": "evaluate.score",
+    "score": "workflows.score",
     "simplify": "surface.simplify",
+    "simplify_file": "workflows.simplify",
+    "simulate_study": "workflows.simulate",
     "write_mesh": "io.mesh_writer",
 }
 __all__ = [*_HOMES, "plot"]

@@ -142,7 +142,7 @@ def test_no_scheduler_is_one_clear_error(capsys, monkeypatch):
     ("call", "owner", "step", "table"),
     [
         (["predict", "study/stimuli"], image_result, "write_image_result", "summary.csv"),
-        (["score", "study"], Evaluator, "play", "by-fixation.csv"),
+        (["score", "study"], Evaluator, "evaluate", "by-fixation.csv"),
     ],
 )
 def test_ctrl_c_then_the_same_command_resumes(monkeypatch, call, owner, step, table):

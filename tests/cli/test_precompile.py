@@ -18,7 +18,7 @@ def compiled():
 mesh, folder = fv.read(SAMPLES / "statue.ply"), pathlib.Path(sys.argv[1])
 fv.model("centre").predict(mesh)
 fv.write_mesh(folder / "low.glb", fv.simplify(mesh, 500, fv.model("lee").predict(mesh).map))
-simulate_study([SAMPLES / "cat.jpg"], fv.model("kubota"), "", folder, viewers=2, rng=0)
+simulate_study([SAMPLES / "cat.jpg"], "kubota", folder, viewers=2)
 fv.score(folder, ["kubota"])
 real = compiled()
 for part in *precompile.ON_THE_PAGE, precompile.scoring:

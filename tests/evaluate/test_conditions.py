@@ -9,10 +9,10 @@ from studies import spot_study
 
 import foveate as fv
 from foveate.cli import main
-from foveate.evaluate.evaluator import entries_of
 from foveate.evaluate.fixation_scorer import human_map
+from foveate.evaluate.picture_scorer import picture_jobs
 from foveate.evaluate.viewer_influence import ViewerInfluence
-from foveate.metrics import distribution
+from foveate.metrics.table import Metrics
 
 IS_LOST = pl.col("subject") >= "s4"
 
@@ -83,16 +83,16 @@ def test_real_viewers_in_random_groups_seldom_differ(data):
 
 def test_a_viewers_influence_on_whole_maps_is_that_of_leaving_them_out(groups):
     study = fv.Study.open(groups)
-    gaze = entries_of(study)[0].gaze
+    gaze = picture_jobs(study)[0].gaze
     predicted = fv.model("gbvs").predict(study.stimulus(study.names[0])).map
     left_out = np.array(
         [
-            distribution.compare(predicted, human_map(gaze, gaze.viewer != n, gaze.shape, 1))
+            Metrics.of().between_maps(predicted, human_map(gaze, gaze.viewer != n, gaze.shape, 1))
             for n in range(8)
         ]
     )
     expected = 7 * (left_out.mean(axis=0) - left_out)
-    found = ViewerInfluence(gaze, 1).on_model(predicted)
+    found = ViewerInfluence(gaze, 1, Metrics.of()).on_model(predicted)
     assert (np.abs(found - expected).max(axis=0) < 0.25 * np.abs(expected).max(axis=0)).all()
 
 

@@ -12,8 +12,9 @@ from foveate.cli import main
 from foveate.io.meshes.ply_writer import write_ply
 from foveate.io.vertex_gaze import read_vertex_gaze
 from foveate.metrics.on_surface import agreement
-from foveate.report import mesh_scores
 from foveate.report.mesh_gaze import answer
+from foveate.report.methods import methods
+from foveate.report.verdict import verdict
 from foveate.study.saved_views import SavedViews
 
 GLOBE = ball(subdivisions=4)
@@ -170,23 +171,23 @@ class Low:
 
 def test_the_verdict_on_meshes_follows_the_intervals(gazed):
     scores = fv.score(gazed, {"flat": "uniform", "a": Tall(), "b": Tall()})
-    first, twin, flat, visible = mesh_scores.verdict(scores)
+    first, twin, flat, visible = verdict(scores)
     assert first.startswith("a correlates 1.00 with the gaze on 5 meshes (95% interval")
     assert twin.startswith("It is not shown to differ from b")
     assert flat.startswith("It is ahead of flat") and "ahead of visibility alone" in visible
-    assert "jackknife over meshes" in mesh_scores.methods(scores)
+    assert "jackknife over meshes" in methods(scores)
 
-    assert "same meshes" in mesh_scores.verdict(fv.score(gazed, [Tall(), Low()]))[-1]
+    assert "same meshes" in verdict(fv.score(gazed, [Tall(), Low()]))[-1]
     (gazed / "m4.ply").unlink()
     few = fv.score(gazed, [Low()])
-    assert "Intervals need 5 meshes" in mesh_scores.verdict(few)[0]
-    assert "Intervals" not in mesh_scores.methods(few)
+    assert "Intervals need 5 meshes" in verdict(few)[0]
+    assert "Intervals" not in methods(few)
 
 
 def test_a_turntable_is_not_ranked_on_the_meshes_that_set_its_constants(data, tmp_path):
     for name in "dinosaur.ply", "dinosaur.gaze.npy":
         shutil.copy(data / "sal3d" / name, tmp_path)
-    warning, own, best, *_ = mesh_scores.verdict(fv.score(tmp_path, ["centre", Tall()]))
+    warning, own, best, *_ = verdict(fv.score(tmp_path, ["centre", Tall()]))
     assert warning.startswith("centre was fitted on this stimulus")
     assert own.startswith("centre correlates") and best.startswith("Tall correlates")
 

@@ -8,6 +8,7 @@ from foveate.core.display import ViewingGeometry
 from foveate.metrics import distribution, fixation
 from foveate.metrics.calibration import calibrated_log_likelihood, evidence
 from foveate.metrics.chance_adjusted import disc_maximum, normalised_chance_adjusted
+from foveate.metrics.table import Metrics
 
 SMALL = np.array([[0.1, 0.2], [0.3, 0.4]], np.float32)
 LAST = np.array([3])
@@ -25,7 +26,7 @@ def test_a_flat_map_is_chance():
     flat = np.full((600, 800), 1 / 480_000, np.float32)
     assert (fixation.nss(flat, LAST), fixation.auc(flat, LAST)) == (0, 0.5)
     human = np.random.default_rng(0).dirichlet(np.ones(flat.size)).reshape(flat.shape)
-    assert distribution.compare(flat, human.astype(np.float32))[0] == 0
+    assert Metrics.of().between_maps(flat, human.astype(np.float32))[0] == 0
 
 
 @given(st.integers(1, 30), st.integers(0, 99))
@@ -41,7 +42,7 @@ def test_auc_is_the_mann_whitney_statistic_with_ties(count, seed):
 def test_map_comparisons_agree_with_scipy(seed):
     p, q = np.random.default_rng(seed).dirichlet(np.ones(600), 2).astype(np.float32)
     expected = stats.pearsonr(p, q).statistic, 1 - np.abs(p - q).sum() / 2, stats.entropy(q, p)
-    assert distribution.compare(p[None], q[None]) == pytest.approx(expected, abs=1e-5)
+    assert Metrics.of().between_maps(p[None], q[None]) == pytest.approx(expected, abs=1e-5)
 
 
 @given(st.integers(0, 99))
@@ -49,8 +50,8 @@ def test_cells_of_unequal_area_count_as_that_many_equal_ones(seed):
     rng = np.random.default_rng(seed)
     (p, q), areas = rng.dirichlet(np.ones(50), 2), rng.integers(1, 5, 50)
     equal = (np.repeat(mass / areas, areas)[None] for mass in (p, q))
-    found = distribution.compare(p[None], q[None], areas.astype(float))
-    assert found == pytest.approx(distribution.compare(*equal), abs=1e-5)
+    found = Metrics.of().between_maps(p[None], q[None], areas.astype(float))
+    assert found == pytest.approx(Metrics.of().between_maps(*equal), abs=1e-5)
 
 
 def test_the_human_map_is_blurred_fixations():

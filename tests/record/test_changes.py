@@ -147,5 +147,5 @@ def test_an_option_overrules_the_recording(study):
         seat(session)
         show(session, is_whole=False)
         session.offset(wait(session, 200))
-    assert find_fixations(session.log.path, px_per_deg=50).display.px_per_deg == 50
-    assert find_fixations(study, px_per_deg=50).display.px_per_deg == 50
+    assert find_fixations(session.log.path, px_per_deg=50).recorded.display.px_per_deg == 50
+    assert find_fixations(study, px_per_deg=50).recorded.display.px_per_deg == 50

@@ -21,8 +21,9 @@ def printable(text: str) -> str:
     return re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
-def say(notice: str) -> None:
-    print(printable(notice), file=sys.stderr)
+def say(*notices: str) -> None:
+    for notice in notices:
+        print(printable(notice), file=sys.stderr)
 
 
 def show(result: str) -> None:

@@ -26,21 +26,13 @@ def demo(
         Open the page in a browser, when run from a terminal on a desktop.
     """
     import foveate
-    from foveate.runtime.output_folder import output_folder
     from foveate.server.loopback import open_in_browser
-    from foveate.workflows.simulate import simulate_study
 
-    study, scores = out / "simulated-study", out / "scores"
+    study = out / "simulated-study"
     status = predict([SAMPLES / "astronaut.jpg", SAMPLES / "statue.ply"], out=out)
     say("\nNow a small study. Its viewers are drawn from kubota, so kubota should win.")
-    title = "viewers simulated by kubota"
-    photographs = sorted(SAMPLES.glob("*.jpg"))
-    with output_folder(study, "simulate") as results:
-        simulate_study(
-            photographs, foveate.model("kubota"), title, results.draft, viewers=10, rng=0
-        )
-        results.replace_all()
-    status |= score(study, model=["kubota", "gbvs", "itti"], out=scores)
+    foveate.simulate_study(sorted(SAMPLES.glob("*.jpg")), "kubota", study)
+    status |= score(study, model=["kubota", "gbvs", "itti"], out=out / "scores")
     if open_page:
         open_in_browser((out / "index.html").resolve().as_uri())
     return status

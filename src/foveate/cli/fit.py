@@ -1,18 +1,12 @@
 """foveate fit"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
 from foveate.cli.console import say, show
 from foveate.cli.options import Cluster, Count, Seed, Workers, numbers
-from foveate.cli.score import open_study
-from foveate.core.errors import UsageError
-from foveate.runtime.output_folder import PAGE, output_folder
-
-if TYPE_CHECKING:
-    from foveate.models.kubota.fitting import FitPlan
 
 
 def fit(
@@ -54,51 +48,27 @@ def fit(
         For kubota: how many random halves to test on. With 0, any model is saved untested.
     """
     import foveate
-    from foveate.models.kubota.model import Kubota
-    from foveate.report import fit as report
-    from foveate.runtime.jobs import batch
+    from foveate.report.score import study_notices
+    from foveate.workflows.fit import default_name, page_beside
 
-    plan = _plan(rings, sectors, first_saccades)
-    with batch(("fit", study, model, plan, split, halves, seed), workers, cluster):
-        start = foveate.model(model)
-        if not isinstance(start, Kubota) and (
-            rings or sectors or first_saccades or split != "image"
-        ):
-            raise UsageError("--rings, --sectors, --first-saccades and --split are for kubota.")
-        out = out or Path(f"{start.name}-fitted.safetensors")
-        if out.exists() and Path(model).exists() and out.samefile(model):
-            raise UsageError(f"{out} is the model being fitted. Give --out a new file's name.")
-        folder = f"{out.stem}-report"
-        with output_folder(out.parent, "fit", out.name) as results:
-            results.require_replaceable([out.name or ".", f"{folder}/{PAGE}"])
-            opened = open_study(study, cluster)
-            for failure in opened.failures:
-                say(str(failure))
-            fitted = (
-                start.fit(
-                    opened,
-                    rings=plan.rings,
-                    sectors=plan.sectors,
-                    first_saccades=first_saccades,
-                    rng=seed,
-                )
-                if isinstance(start, Kubota)
-                else start.fit(opened, rng=seed)
-            )
-            fitted.save(results.draft / out.name)
-            findings = report.examine(opened, start, fitted, plan, split, halves, seed)
-            report.write_report(opened, start.name, findings, results.draft / folder)
-            results.replace_all()
-    show(f"Saved {out}. Use it with --model {out}")
-    show("\n".join([*findings.sentences, f"Open {out.parent / folder / PAGE}"]))
-    return 1 if opened.failures else 0
+    given = {
+        "sectors": sectors,
+        "first_saccades": first_saccades,
+        "split": None if split == "image" else split,
+    }
+    options = {
+        name: each for name, each in (given | {"rings": _rings(rings)}).items() if each is not None
+    }
+    out = out or Path(default_name(foveate.model(model)))
+    found = foveate.fit(
+        study, model, halves=halves, rng=seed, out=out, workers=workers, cluster=cluster, **options
+    )
+    say(*study_notices(found.study), *map(str, found.study.failures))
+    show(f"Saved {out}. Use it with --model {out}\n{found}\nOpen {page_beside(out)}")
+    return 1 if found.study.failures else 0
 
 
-def _plan(rings: str | None, sectors: int | None, first_saccades: int | None) -> "FitPlan":
-    from foveate.models.kubota.fitting import FitPlan
-
-    typed = (rings or "6").strip().lower()
-    if typed.isdecimal():
-        return FitPlan(int(typed), sectors or 1, first_saccades)
-    radii = typed if typed == "published" else numbers(typed, "--rings", "6, or 2,5,10")
-    return FitPlan(radii, sectors or 1, first_saccades)
+def _rings(typed: str | None) -> int | str | list[float] | None:
+    if not (typed := (typed or "").strip().lower()) or typed == "published":
+        return typed or None
+    return int(typed) if typed.isdecimal() else numbers(typed, "--rings", "6, or 2,5,10")

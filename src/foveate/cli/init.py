@@ -5,7 +5,6 @@ from pathlib import Path
 
 from foveate.cli.console import say, show
 from foveate.cli.options import Workers
-from foveate.core.errors import UsageError
 
 
 def init(folder: Path, /, *, out: Path | None = None, workers: Workers = None) -> int:
@@ -18,31 +17,14 @@ def init(folder: Path, /, *, out: Path | None = None, workers: Workers = None) -
     out
         Another folder to make the study in. Its study.toml points at the files where they are.
     """
-    from foveate.report.recordings import left_out, notices
-    from foveate.runtime.atomic_write import write_text
-    from foveate.study.preprocess.infer_settings import infer_settings
+    from foveate.report.recordings import remarks
+    from foveate.workflows.init import draft_study
 
     home = out or folder
-    target = home / "study.toml"
-    if target.exists():
-        raise UsageError(f"{target} is already there. Edit it, or remove it to draft another.")
-    draft, recorded = infer_settings(folder, home, workers)
-    try:
-        write_text(target, draft.text)
-    except OSError as error:
-        raise UsageError(
-            f"{home} cannot be written to ({error.strerror}). Choose another folder with --out."
-        ) from None
-    if recorded:
-        for notice in *map(str, recorded.failures), *left_out(recorded), *notices(recorded):
-            say(notice)
-    needed = draft.marked("needed")
+    found = draft_study(folder, out=home, workers=workers)
+    if found.recorded:
+        say(*remarks(found.recorded))
+    step = "Complete it" if found.draft.marked("needed") else "Check it"
     command = f"foveate score {shlex.quote(str(home))}"
-    lines = [
-        *draft.findings,
-        *(f"Assumed: {why}." for why in draft.marked("assumed")),
-        *(f"Still needed: {why}." for why in needed),
-        f"Wrote {target}. {'Complete it' if needed else 'Check it'}, then run: {command}",
-    ]
-    show("\n".join(lines))
-    return 1 if recorded and recorded.failures else 0
+    show(f"{found}\nWrote {home / 'study.toml'}. {step}, then run: {command}".lstrip())
+    return 1 if found.recorded and found.recorded.failures else 0

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from foveate.cli import precompile
 from foveate.cli.console import say, show
-from foveate.cli.defaults import FALLBACK, chosen_models
 from foveate.cli.options import (
     ASSUMED_UP,
     Cluster,
@@ -18,7 +17,6 @@ from foveate.cli.options import (
     numbers,
     views_from,
 )
-from foveate.core.errors import UsageError
 
 
 def predict(
@@ -43,7 +41,7 @@ def predict(
         Pictures, PDFs, meshes, or folders of them.
     model
         deep (the default), deep-fast, kubota, gbvs-face, gbvs, itti, lee, curvature, centre,
-        uniform, or a fitted model's file.
+        uniform, a fitted model's file, or your own as module:Class.
     out
         The folder for maps, overlays, summary.csv and index.html.
     gaze
@@ -56,38 +54,18 @@ def predict(
         in 1920x1080,53x30,65.
     """
     from foveate.core.display import DESKTOP
-    from foveate.core.image import Image
-    from foveate.core.mesh import up_axis
-    from foveate.runtime.jobs import batch
-    from foveate.workflows.predict import Request, predict_files
-    from foveate.workflows.result_names import find_inputs
+    from foveate.workflows.predict import predict as run
 
     points = [numbers(typed, "--gaze", "400,300", 2) for typed in gaze]
-    screen = display_from(display) if display else None
-    # A wrong viewing is a wrong call, not a failure of every file.
-    Image([[0]]).seen(px_per_deg=px_per_deg, display=screen)
-    shown = views_from(views)
-    inputs = find_inputs(files)
-    if not inputs:
-        raise UsageError("Name at least one picture, mesh or folder.")
-    with batch((inputs, model, out, points, px_per_deg, screen, up, shown), workers, cluster):
-        for_images, for_meshes = chosen_models(model or None)
-        precompile.expect(*precompile.for_mesh(for_meshes[0]), precompile.exporting)
-        request = Request(
-            for_images,
-            for_meshes,
-            [(x, y) for x, y in points],
-            px_per_deg,
-            screen,
-            up_axis(up or "y"),
-            shown,
-            FALLBACK if not model and for_images[0] != "deep" else "",
-        )
-        outcomes = predict_files(inputs, out, request, lambda one: say(f"{one.path}: {one.error}"))
-    if not (px_per_deg or screen) and any("viewing" in outcome.facts for outcome in outcomes):
+    precompile.expect(*precompile.for_mesh(model or "deep"), precompile.exporting)
+    found = run(
+        files, model or None, out=out, gaze=[(x, y) for x, y in points], px_per_deg=px_per_deg,
+        display=display_from(display) if display else None, up=up or "y", views=views_from(views),
+        workers=workers, cluster=cluster,
+    )  # fmt: skip
+    if not (px_per_deg or display) and any("viewing" in one.facts for one in found.results):
         say(f"Assumed: pictures fill {DESKTOP.screen}. Change it with --display or --px-per-deg.")
-    if not up and any("vertices" in outcome.facts for outcome in outcomes):
+    if not up and any("vertices" in one.facts for one in found.results):
         say(ASSUMED_UP)
-    failures = sum(bool(outcome.error) for outcome in outcomes)
-    show(f"Predicted {len(outcomes) - failures} of {len(outcomes)}. Open {out / 'index.html'}")
-    return 1 if failures else 0
+    show(f"{found} Open {out / 'index.html'}")
+    return 1 if any(one.error for one in found.results) else 0

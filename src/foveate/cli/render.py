@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from foveate.cli.console import say, show
-from foveate.cli.defaults import chosen_models
 from foveate.cli.options import Repeated, Workers, display_from, numbers
 from foveate.core.errors import UsageError
 
-Value = TypeVar("Value")
 PerMesh = Parameter(negative="", allow_leading_hyphen=True)
 
 
@@ -65,39 +63,21 @@ def render(
         The screen, which sets the pictures' size: kim, kubota, desktop, or pixels, centimetres
         and distance, as in 1920x1080,53x30,65.
     """
-    from foveate.core.mesh import up_axis
-    from foveate.io.folders import expanded, files_under
-    from foveate.io.mesh import MESH_SUFFIXES
-    from foveate.workflows.render import MeshSpec, RenderSettings, render_study
+    from foveate.workflows.default_models import chosen_models
+    from foveate.workflows.render import render_study
 
-    paths = [
-        file for path in expanded(meshes) for file in files_under(path, MESH_SUFFIXES) or [path]
-    ]
-    ups = _for_each(list(map(up_axis, up)), paths, "--up")
-    azimuths = _for_each(azimuth_deg, paths, "--azimuth-deg")
-    elevations = _for_each(elevation_deg, paths, "--elevation-deg")
-    turns = numbers(turns_deg, "--turns-deg", "-30,0,30")
-    if best_view and any([*azimuths, *elevations]):
-        raise UsageError("Give --best-view or the first view's angles, not both.")
     if model and not best_view:
         raise UsageError("--model chooses the best view, so it needs --best-view.")
-    screen, chooser = display_from(display), None
-    if best_view:
-        _, (_, chooser) = chosen_models(model or None)
-    settings = RenderSettings(turns, inverted, lighting, relief, coloured, screen, chooser)
-    specs = list(map(MeshSpec, paths, ups, azimuths, elevations))
-    count, failures = render_study(specs, out, settings, workers)
-    for failure in failures:
-        say(str(failure))
-    if count:
+    study = render_study(
+        meshes, out, up=up, azimuth_deg=azimuth_deg, elevation_deg=elevation_deg,
+        turns_deg=numbers(turns_deg, "--turns-deg", "-30,0,30"), inverted=inverted,
+        lighting=lighting, relief=relief, coloured=coloured, display=display_from(display),
+        best_view_by=chosen_models(model or None)[1][1] if best_view else None, workers=workers,
+    )  # fmt: skip
+    say(*map(str, study.failures))
+    if study.rows:
         show(
-            f"Rendered {count} stimuli into {out}. Check the screen in study.toml, then run: "
+            f"{study} into {out}. Check the screen in study.toml, then run: "
             f"foveate record {out} --subject s01\nOr add gaze, and run: foveate score {out}"
         )
-    return 1 if failures else 0
-
-
-def _for_each(values: Sequence[Value], paths: Sequence[Path], option: str) -> list[Value]:
-    if len(values) not in (1, len(paths)):
-        raise UsageError(f"Give {option} once, or once for each of the {len(paths)} meshes.")
-    return list(values) * (len(paths) // len(values))
+    return 1 if study.failures else 0

@@ -11,7 +11,6 @@ from cyclopts import Parameter, validators
 
 from foveate.cli import precompile
 from foveate.cli.console import say, show
-from foveate.cli.defaults import default_models
 from foveate.cli.options import Repeated
 from foveate.core.errors import FoveateError
 
@@ -44,6 +43,7 @@ def serve(
     from foveate.server.browser import opened_privately
     from foveate.server.loopback import serving, wait_for
     from foveate.web.app import create_app
+    from foveate.workflows.default_models import chosen_models
 
     try:
         opened = foveate.Study.open(study) if study else None
@@ -54,7 +54,7 @@ def serve(
         say(f"Left out: {failure}")
     models = named_models(model)
     first = next(iter(models.items()), None)
-    defaults = (first, first) if first else default_models()
+    defaults = (first, first) if first else chosen_models(None)
     # However the server is stopped, the copies of dropped files go with it.
     for name in "SIGINT", "SIGTERM", "SIGHUP":
         if hasattr(signal, name):

@@ -1,6 +1,6 @@
 """Scores by viewer, stimulus, time or condition, and the differences between levels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from foveate.core.words import suggestion
 from foveate.evaluate.estimates import estimate, fixation_cells, level_differences
 from foveate.evaluate.evaluator import ScoringOptions
 from foveate.evaluate.group_references import group_references, groups_viewings
-from foveate.evaluate.row_names import CENTRE, FIXATION_METRICS, REFERENCES, VIEWERS_NEXT
+from foveate.evaluate.row_names import CENTRE, REFERENCES, VIEWERS_NEXT
 from foveate.metrics.jackknife import Units
 from foveate.study.study import Study
 from foveate.study.tables import MAX_CONDITION_LEVELS, SCANPATH
@@ -36,30 +36,28 @@ class Breakdown:
             column.name
             for column in self._described.drop(*_KEY, *_MEASURED)
             if 1 < column.n_unique() <= MAX_CONDITION_LEVELS
+            and self.options.metrics.of_kind("fixation")
         ]
 
-    def means(self, column: str) -> pl.DataFrame:
+    def means(self, typed: Sequence[str]) -> pl.DataFrame:
+        columns = tuple(dict.fromkeys(map(self._known, typed)))
         # One viewer's interval is over the stimuli, and one stimulus's over the viewers.
         over: Units = (
-            "stimuli" if column == "subject" else "viewers" if column == "stimulus" else self.over
+            "stimuli" if "subject" in columns else "viewers" if "stimulus" in columns else self.over
         )
-        cells = self._cells(self._known(column))
-        counts = cells.group_by("model", "level", maintain_order=True).agg(pl.sum("fixations"))
-        table = counts.hstack(estimate(cells, ["model", "level"], FIXATION_METRICS, over)[:, 2:])
-        label = self._known(column)
+        cells, groups = self._cells(columns), ["model", *_levels(columns)]
+        counts = cells.group_by(groups, maintain_order=True).agg(pl.sum("fixations"))
+        table = counts.hstack(estimate(cells, groups, self._metrics, over).drop(groups))
         # A condition may be called "model", as Kim et al. call their meshes.
-        return table.rename(
-            {"level": f"{label}_condition" if label in table.drop("level") else label}
-        )
+        names = [f"{name}_condition" if name in table else name for name in columns]
+        return table.rename(dict(zip(_levels(columns), names, strict=True)))
 
     def differences(self, column: str) -> pl.DataFrame:
         if (column := self._known(column)) in ("stimulus", "subject"):
             raise UsageError("Differences are between conditions, not single stimuli or viewers.")
-        tables = []
-        for (model,), cells in (
-            self._cells(column).drop_nulls("level").group_by("model", maintain_order=True)
-        ):
-            table = level_differences(cells, "level", FIXATION_METRICS, self.over)
+        tables, rows = [], self._cells((column,)).rename({_levels([column])[0]: "level"})
+        for (model,), cells in rows.drop_nulls("level").group_by("model", maintain_order=True):
+            table = level_differences(cells, "level", self._metrics, self.over)
             if model in REFERENCES and self.is_grouping(column):
                 # A reference that is made from more viewers is better for that reason alone.
                 sizes = dict(cells.group_by("level").agg(pl.col("subject").n_unique()).rows())
@@ -81,46 +79,58 @@ class Breakdown:
     def is_grouping(self, column: str) -> bool:
         return column not in (*_KEY, "time_ms") and groups_viewings(self._described, column)
 
-    def _cells(self, column: str) -> pl.DataFrame:
-        """Sums by model, `level`, stimulus and viewer, with the levels in order."""
-        if column not in self._known_cells:
-            as_number = pl.col("level").cast(pl.Float64, strict=False)
-            self._known_cells[column] = pl.concat(
-                fixation_cells(rows, "level").sort(as_number, "level", maintain_order=True)
-                for rows in self._levelled(column)
+    @property
+    def _metrics(self) -> list[str]:
+        if not (names := self.options.metrics.of_kind("fixation")):
+            raise UsageError("Scores are split by their metrics of fixations, and these have none.")
+        return names
+
+    def _cells(self, columns: tuple[str, ...]) -> pl.DataFrame:
+        """Sums by model, the columns' levels, stimulus and viewer, with the levels in order."""
+        if columns not in self._known_cells:
+            levels = _levels(columns)
+            order = [
+                k for n in levels for k in (pl.col(n).cast(pl.Float64, strict=False), pl.col(n))
+            ]
+            self._known_cells[columns] = pl.concat(
+                fixation_cells(rows, self._metrics, *levels).sort(order, maintain_order=True)
+                for rows in self._levelled(columns)
             )
-        return self._known_cells[column]
+        return self._known_cells[columns]
 
-    def _levelled(self, column: str) -> Iterator[pl.DataFrame]:
-        for rows in (
-            self._within_groups(column) if self.is_grouping(column) else self.scores.values()
-        ):
-            if column == "time_ms":
-                binned = (pl.col(column) // TIME_BIN_MS * TIME_BIN_MS).cast(pl.Int64)
-                yield rows.drop_nulls(column).with_columns(level=binned)
-            elif column in _KEY:
-                yield rows.with_columns(level=column)
-            else:
-                levels = self._described.select(*_KEY, level=column)
-                yield rows.join(levels, _KEY, maintain_order="left")
+    def _levelled(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        groups = list(filter(self.is_grouping, columns))
+        for rows in self._within_groups(groups) if groups else self.scores.values():
+            for column, level in zip(columns, _levels(columns), strict=True):
+                if column == "time_ms":
+                    binned = (pl.col(column) // TIME_BIN_MS * TIME_BIN_MS).cast(pl.Int64)
+                    rows = rows.drop_nulls(column).with_columns(binned.alias(level))
+                elif column in _KEY:
+                    rows = rows.with_columns(pl.col(column).alias(level))
+                else:
+                    levels = self._described.select(*_KEY, pl.col(column).alias(level))
+                    rows = rows.join(levels, _KEY, maintain_order="left")
+            yield rows
 
-    def _within_groups(self, column: str) -> Iterator[pl.DataFrame]:
+    def _within_groups(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """The scores, with each group's own references and its gain over its own centre bias."""
         models = [rows for name, rows in self.scores.items() if name not in REFERENCES]
         scored = pl.concat(rows["stimulus"].unique() for rows in models)
         viewings = self._described.filter(pl.col("stimulus").is_in(scored.implode()))
-        groups = viewings.select(*SCANPATH, level=column).unique().partition_by("level")
+        groups = viewings.select(*SCANPATH, *columns).unique().partition_by(columns)
         uses_gaze = VIEWERS_NEXT in self.scores
         references = group_references(self.study, groups, self.options, uses_gaze)
         references = models[0].clear() if references is None else references
-        floor = references.filter(model=CENTRE).select(*_KEY, floor="log_likelihood")
-        for rows in models:
-            gained = rows.join(floor, _KEY, "left", maintain_order="left")
-            yield gained.with_columns(information_gain=pl.col("log_likelihood") - pl.col("floor"))
+        if "information_gain" in self._metrics:
+            floor = references.filter(model=CENTRE).select(*_KEY, floor="log_likelihood")
+            gain = pl.col("log_likelihood") - pl.col("floor")
+            joined = (rows.join(floor, _KEY, "left", maintain_order="left") for rows in models)
+            models = [rows.with_columns(information_gain=gain) for rows in joined]
+        yield from models
         yield from (references.filter(model=name) for name in REFERENCES)
 
     @cached_property
-    def _known_cells(self) -> dict[str, pl.DataFrame]:
+    def _known_cells(self) -> dict[tuple[str, ...], pl.DataFrame]:
         return {}
 
     @cached_property
@@ -128,3 +138,8 @@ class Breakdown:
         return self.study.targets.join(
             self.study.conditions, "stimulus", "left", maintain_order="left"
         )
+
+
+def _levels(columns: Sequence[str]) -> list[str]:
+    """Names that neither a metric nor a condition can have."""
+    return [f" level {n}" for n in range(len(columns))]

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from foveate.evaluate.row_names import FIXATION_METRICS, REFERENCES
+from foveate.evaluate.row_names import REFERENCES
 from foveate.metrics.jackknife import Cells, Units, interval
 
 CELL = ["stimulus", "subject"]
@@ -22,14 +22,14 @@ def cells_of(rows: pl.DataFrame, measures: Sequence[str], *groups: str) -> pl.Da
     )
 
 
-def fixation_cells(rows: pl.DataFrame, *groups: str) -> pl.DataFrame:
+def fixation_cells(rows: pl.DataFrame, metrics: Sequence[str], *groups: str) -> pl.DataFrame:
     """`cells_of` for `Scores.fixations`, by model and `groups`, with the number of `fixations`.
 
     Each viewer also helps to make the references, so the viewers' part of their variance is
     doubled. That leaves each stimulus's mean as it is.
     """
     cells = cells_of(
-        rows.with_columns(fixations=1), [*FIXATION_METRICS, "fixations"], "model", *groups
+        rows.with_columns(fixations=1), [*metrics, "fixations"], "model", *groups
     ).with_columns(pl.col("fixations").cast(pl.UInt32))
 
     def spread(name: str) -> pl.Expr:
@@ -38,7 +38,7 @@ def fixation_cells(rows: pl.DataFrame, *groups: str) -> pl.DataFrame:
         is_reference = pl.col("model").is_in(REFERENCES)
         return pl.when(is_reference).then(usual + math.sqrt(2) * (own - usual)).otherwise(own)
 
-    return cells.with_columns(**{name: spread(name) for name in FIXATION_METRICS})
+    return cells.with_columns(**{name: spread(name) for name in metrics})
 
 
 def estimate(

@@ -10,8 +10,10 @@ from functools import partial
 import polars as pl
 
 from foveate.evaluate.accumulator import ScoreAccumulator
-from foveate.evaluate.evaluator import Evaluator, ScoringOptions, entries_of
+from foveate.evaluate.evaluator import ScoringOptions
+from foveate.evaluate.picture_scorer import StudyReferences, picture_jobs
 from foveate.evaluate.row_names import REFERENCES
+from foveate.metrics.table import Metrics
 from foveate.runtime.threads import in_threads, one_matrix_thread
 from foveate.study.study import Study
 from foveate.study.tables import SCANPATH
@@ -35,16 +37,14 @@ def group_references(
     study: Study, groups: Sequence[pl.DataFrame], options: ScoringOptions, uses_gaze: bool
 ) -> pl.DataFrame | None:
     """Rows as in `Scores.fixations`. Each group is a frame of its viewings."""
-    tables = []
+    tables, metrics = [], Metrics(options.metrics.of_kind("fixation"))
     for viewings in groups:
         own = study.fixations.join(viewings, SCANPATH, "semi", maintain_order="left")
         group = replace(study, fixations=own)
-        entries, ledger = entries_of(group), ScoreAccumulator(group, list(REFERENCES))
+        jobs, totals = picture_jobs(group), ScoreAccumulator(group, [*REFERENCES], metrics)
         with one_matrix_thread():
-            play = partial(
-                Evaluator(group, entries, {}, options).play_references, uses_gaze=uses_gaze
-            )
-            for number, outcome in enumerate(in_threads(play, entries)):
-                ledger.add(number, outcome)
-        tables += [ledger.fixations()] if ledger.models else []
+            references = StudyReferences(group, jobs, replace(options, metrics=metrics))
+            for result in in_threads(partial(references.score_alone, uses_gaze=uses_gaze), jobs):
+                totals.add(result)
+        tables += [totals.fixations()] if totals.models else []
     return pl.concat(tables) if tables else None

@@ -32,7 +32,11 @@ class MeshExperiment:
 def run(scores: Scores) -> MeshExperiment | None:
     """None unless the study has mesh views with the conditions that `foveate render` writes."""
     study = scores.study
-    if not (study.views.by_name and set(_CONDITIONS) <= set(study.conditions.columns)):
+    if not (
+        MEASURE in scores.metrics
+        and study.views.by_name
+        and set(_CONDITIONS) <= set(study.conditions.columns)
+    ):
         return None
     trials = (
         scores.fixations.drop_nulls(MEASURE)

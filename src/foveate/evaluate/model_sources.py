@@ -1,6 +1,9 @@
-"""A model from whatever names one: a built-in's name, a fitted file or a folder of maps."""
+"""A model from whatever names one: a built-in's name, a file, a folder of maps or a class."""
 
 import logging
+import pkgutil
+import re
+import sys
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -13,10 +16,28 @@ from foveate.models.base import SaliencyModel
 from foveate.models.registry import BUILT_IN, built_in_name, load
 
 ModelSource = str | PathLike[str] | Model
+Models = ModelSource | Iterable[ModelSource] | Mapping[str, ModelSource]
+_CLASS = re.compile(r"([^\W\d][\w.]+):(\w+)")
 
 
 def model(source: ModelSource) -> SaliencyModel:
-    """A built-in model by name, a fitted one from its file, a folder of maps, or your own."""
+    """Get a model of attention.
+
+    Parameters
+    ----------
+    source
+        A built-in model's name, such as "deep"; a fitted model's file; a folder of maps; your own
+        object with `predict(stimulus)`; or its class as "module:Class".
+
+    Returns
+    -------
+    SaliencyModel
+
+    Examples
+    --------
+    >>> fv.model("gbvs").predict(fv.read(SAMPLES / "astronaut.jpg")).map.shape
+    (512, 512)
+    """
     if not isinstance(source, str | PathLike):
         if not callable(getattr(source, "predict", None)):
             raise UsageError(f"{_label(source)} is not a model: it has no predict(stimulus).")
@@ -31,6 +52,8 @@ def model(source: ModelSource) -> SaliencyModel:
         return MapFolder(Path(source))
     if Path(source).is_file():
         return load(source)
+    if named := _class_named(source):
+        return model(_instance_of(*named))
     raise UsageError(
         f"There is no model, file or folder called {str(source)!r}. "
         f"The built-in models are {', '.join(BUILT_IN)}."
@@ -38,7 +61,7 @@ def model(source: ModelSource) -> SaliencyModel:
 
 
 def named_models(
-    sources: ModelSource | Iterable[ModelSource] | Mapping[str, ModelSource],
+    sources: Models,
     reserved: Iterable[str] = (),
 ) -> dict[str, SaliencyModel]:
     """Each source as a model, under a name of its own. A mapping's keys are used as the names."""
@@ -61,7 +84,40 @@ def named_models(
     return models
 
 
+def resume_key(sources: Models | None) -> list[object] | None:
+    """None if any is the user's own code, which may have changed in ways that no file shows."""
+    labels = list(sources) if isinstance(sources, Mapping) else []
+    each = list(sources.values()) if isinstance(sources, Mapping) else sources
+    each = each if isinstance(each, list | tuple) else [] if each is None else [each]
+    is_known = all(isinstance(one, str | PathLike) and not _class_named(one) for one in each)
+    return [*labels, *map(str, each)] if is_known else None
+
+
+def _class_named(source: object) -> tuple[str, str] | None:
+    found = _CLASS.fullmatch(source) if isinstance(source, str) else None
+    return (
+        (found[1].removesuffix(".py"), found[2]) if found and not Path(found[0]).exists() else None
+    )
+
+
+def _instance_of(module: str, name: str) -> Model:
+    # Unlike `python script.py`, a command does not look in the working folder by itself.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        found = pkgutil.resolve_name(f"{module}:{name}")
+        made: Model = found() if isinstance(found, type) else found
+    except Exception as error:
+        raise UsageError(
+            f"{module}:{name} gives no model ({type(error).__name__}: {error}). It must name a "
+            "class that takes no arguments, or an object, in a module here or installed."
+        ) from error
+    return made
+
+
 def _label(source: ModelSource) -> str:
+    if named := _class_named(source):
+        return named[1]
     if isinstance(source, str | PathLike):
         return built_in_name(source) or Path(source).resolve().name
     return str(getattr(source, "name", type(source).__name__))

@@ -1,14 +1,10 @@
-"""What the references and the metrics are called in tables."""
+"""What the references and the models' maps are called in tables."""
 
 CENTRE = "centre bias"
 VIEWERS = "other viewers"
 VIEWERS_NEXT = "other viewers × saccade prior"
 REFERENCES = (CENTRE, VIEWERS, VIEWERS_NEXT)
-
-FIXATION_METRICS = (
-    "nss", "auc", "shuffled_auc", "log_likelihood", "information_gain", "chance_adjusted",
-    "normalised_chance_adjusted",
-)  # fmt: skip
+VISIBILITY = "visibility"
 
 
 def static_name(model: str) -> str:

@@ -28,10 +28,10 @@ def compare(
     predictions: Mapping[str, Prediction],
     scanpaths: Sequence[Scanpath],
     image: Image,
-    with_order: bool,
+    metrics: Sequence[str],
     seed: Sequence[int],
 ) -> list[dict[str, Any]]:
-    """A row per model and scanpath: measures of order if asked, and of position on mesh views."""
+    """A row per model and scanpath: these metrics, that of position only on views of meshes."""
     paths = [_targets_of(path) for path in scanpaths if path.is_target.any()]
     pairs = [
         (a, b)
@@ -39,12 +39,13 @@ def compare(
         if min(b - a, a - b + len(paths)) <= _NEIGHBOURS and paths[a].subject != paths[b].subject
     ]
     rows: dict[tuple[str, int], dict[str, Any]] = defaultdict(dict)
-    if with_order:
+    if set(metrics) - {"position_agreement"}:
         _add_order(rows, predictions, paths, pairs, image, seed)
-    if isinstance(image, View):
+    if isinstance(image, View) and "position_agreement" in metrics:
         _add_position(rows, predictions, paths, pairs, image)
     return [
-        {"model": model, "stimulus": image.name, "subject": paths[n].subject, **measures}
+        {"model": model, "stimulus": image.name, "subject": paths[n].subject}
+        | {name: measures[name] for name in metrics if name in measures}
         for (model, n), measures in rows.items()
     ]
 

@@ -3,9 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 
 import polars as pl
 
+from foveate.core.result import Result
 from foveate.evaluate.area_scores import Share, measure_areas, summarise_areas
 from foveate.evaluate.breakdown import Breakdown
 from foveate.evaluate.estimates import (
@@ -16,21 +19,33 @@ from foveate.evaluate.estimates import (
     model_differences,
 )
 from foveate.evaluate.evaluator import ScoringOptions
-from foveate.evaluate.fixation_scorer import MAP_METRICS
-from foveate.evaluate.row_names import CENTRE, FIXATION_METRICS, VIEWERS, VIEWERS_NEXT, static_name
+from foveate.evaluate.row_names import CENTRE, VIEWERS, VIEWERS_NEXT, static_name
 from foveate.evaluate.training_overlap import TrainingOverlap
 from foveate.metrics import calibration, references
 from foveate.metrics.jackknife import MIN_UNITS, MIN_VIEWERS, Units
 from foveate.models.base import SaliencyModel
+from foveate.runtime.output_folder import PAGE, output_folder
 from foveate.study.placement import NO_STIMULUS
 from foveate.study.study import Study
 
-_METRICS = (*FIXATION_METRICS, *MAP_METRICS)
-
 
 @dataclass(frozen=True, repr=False)
-class Scores:
-    """Null stands for what is not estimable; `not_estimable` says why."""
+class Scores(Result):
+    """Models' scores on a study, as `score` gives them. Every table is a polars frame.
+
+    Null stands for what is not estimable, and `not_estimable` says why.
+
+    Examples
+    --------
+    >>> scores = fv.score(fv.simulate_study([SAMPLES / "cat.jpg"], "centre", "sim"), "gbvs")
+    >>> scores.summary["model"].to_list()
+    ['gbvs', 'other viewers']
+    """
+
+    TABLES = (
+        "summary", "differences", "stimuli", "fixations", "scanpaths", "areas", "area_viewings",
+        "dropped", "failures",
+    )  # fmt: skip
 
     study: Study
     models: Mapping[str, SaliencyModel]
@@ -47,7 +62,7 @@ class Scores:
     """The models whose maps were calibrated before their likelihood was taken."""
     off_mesh: int
     """Fixations left out of normalised chance-adjusted saliency."""
-    viewers_setting: tuple[float, float]
+    viewers_setting: tuple[float, float] | None
     """The usual blur in degrees and share of centre bias in the other viewers' map."""
     area_shares: Sequence[Share]
     overlap: TrainingOverlap
@@ -55,7 +70,12 @@ class Scores:
     @cached_property
     def names(self) -> list[str]:
         """The models and references that have scores."""
-        return list(self._of_each_model)
+        return self.map_pseudo_values["model"].unique(maintain_order=True).to_list()
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that have a value for each stimulus. The first heads the verdict."""
+        return self.options.metrics.of_kind("fixation", "map")
 
     @cached_property
     def resampled(self) -> Units:
@@ -66,7 +86,11 @@ class Scores:
     def maps(self) -> pl.DataFrame:
         """A row per model and stimulus: the metrics that compare whole maps."""
         groups = self.map_pseudo_values.group_by("model", "stimulus", maintain_order=True)
-        return self.overlap.marked(groups.agg(pl.mean(*MAP_METRICS)))
+        return self.overlap.marked(groups.agg(pl.col(self.options.metrics.of_kind("map")).mean()))
+
+    @property
+    def has_intervals(self) -> bool:
+        return bool(self.summary[f"{self.metrics[0]}_low"].count())
 
     def uses_gaze(self, model: str) -> bool:
         return model == VIEWERS_NEXT or static_name(model) in self.names
@@ -79,23 +103,25 @@ class Scores:
     def summary(self) -> pl.DataFrame:
         """A row per model: means with 95% intervals, and `explained`, its share of the ceiling."""
         counts = self._totals.group_by("model", maintain_order=True).agg(
-            stimuli=pl.len(), fixations=pl.col("fixations").sum()
+            pl.len().alias("stimuli"), pl.col("^fixations$").sum()
         )
         ceiling = pl.col("model").replace_strict({name: self.ceiling(name) for name in self.names})
-        measures = *FIXATION_METRICS, "explained", *MAP_METRICS
-        parts = [
-            estimate(_with_explained(self._cells, ceiling), ["model"], measures, self.resampled)
-        ]
+        measures = self.options.metrics.of_kind("fixation", "share", "map")
+        cells = _with_explained(self._cells, ceiling) if "explained" in measures else self._cells
+        parts = [estimate(cells, ["model"], measures, self.resampled)]
         if alike := [column.name for column in self.scanpaths if column.dtype.is_float()]:
             cells = cells_of(_with_both_roles(self.scanpaths, alike), alike, "model")
             parts.append(estimate(cells, ["model"], alike, self.resampled))
         for part in parts:
             counts = counts.join(part, "model", "left", maintain_order="left")
-        # A share of a gain that may be nothing means nothing.
-        least_gain = pl.col("information_gain_low").fill_null(pl.col("information_gain"))
-        has_ceiling = ceiling.is_in(counts.filter(least_gain > 0)["model"].to_list())
-        explained = pl.when(has_ceiling).then(pl.col("^explained.*$")).name.keep()
-        return self.overlap.marked(counts.with_columns(explained))
+        if "explained" in measures:
+            # A share of a gain that may be nothing means nothing.
+            least_gain = pl.col("information_gain_low").fill_null(pl.col("information_gain"))
+            has_ceiling = ceiling.is_in(counts.filter(least_gain > 0)["model"].to_list())
+            counts = counts.with_columns(
+                pl.when(has_ceiling).then(pl.col("^explained.*$")).name.keep()
+            )
+        return self.overlap.marked(counts)
 
     @cached_property
     def stimuli(self) -> pl.DataFrame:
@@ -109,19 +135,21 @@ class Scores:
     def differences(self) -> pl.DataFrame:
         """`model` less `other`, for each pair and metric, on the fixations that both have."""
         cells = self.overlap.comparable(self._cells)
-        return self.overlap.marked(model_differences(cells, _METRICS, self.resampled))
+        return self.overlap.marked(model_differences(cells, self.metrics, self.resampled))
 
     @property
     def conditions(self) -> list[str]:
         """The further columns of stimuli.csv and fixations.csv that sort fixations into groups."""
         return self._breakdown.conditions
 
-    def by(self, column: str) -> pl.DataFrame:
-        """Means by "stimulus", "subject", "index", "time_ms" (in half seconds) or a condition.
+    def by(self, *factors: str | Sequence[str]) -> pl.DataFrame:
+        """Means and intervals for each model and each combination of the factors' levels.
 
-        Where a condition makes groups of viewers or viewings, each group has its own references.
+        A factor is "stimulus", "subject", "index", "time_ms" (in half seconds) or a condition.
+        Where conditions make groups of viewers or viewings, each group has its own references.
         """
-        return self.overlap.marked(self._breakdown.means(column))
+        names = [n for each in factors for n in ([each] if isinstance(each, str) else each)]
+        return self.overlap.marked(self._breakdown.means(names))
 
     def has_own_references(self, condition: str) -> bool:
         return self._breakdown.is_grouping(condition)
@@ -153,6 +181,8 @@ class Scores:
     @cached_property
     def not_estimable(self) -> list[str]:
         """What this study is too small for, each with its reason."""
+        if self.fixations.is_empty():
+            return []
         summary = {row["model"]: row for row in self.summary.iter_rows(named=True)}
         stimuli = self.maps["stimulus"].n_unique()
         reasons = []
@@ -176,7 +206,7 @@ class Scores:
         for name, reason in needs.items():
             if lacking := stimuli - summary.get(name, {}).get("stimuli", 0):
                 reasons.append(reason.format(f" on {lacking} stimuli" * (lacking < stimuli)))
-        if len(self.study.names) == 1:
+        if len(self.study.names) == 1 and "shuffled_auc" in self.metrics:
             reasons.append("Shuffled AUC: it needs fixations on other stimuli.")
         for name in self.calibrated:
             if self._totals.filter(model=name)["log_likelihood"].has_nulls():
@@ -185,7 +215,7 @@ class Scores:
                     f"needs {calibration.MIN_FIXATIONS} fixations on other stimuli."
                 )
         for ceiling, what in (VIEWERS, "whole-viewing"), (VIEWERS_NEXT, "next-fixation"):
-            if {CENTRE, ceiling} <= summary.keys() and summary[ceiling]["explained"] is None:
+            if {CENTRE, ceiling} <= summary.keys() and summary[ceiling].get("explained", 0) is None:
                 reasons.append(
                     f"The share explained by {what} maps: the {ceiling} are not shown to beat "
                     "the centre bias."
@@ -208,19 +238,39 @@ class Scores:
     @cached_property
     def _cells(self) -> pl.DataFrame:
         """Sums and counts by model, stimulus and viewer. A stimulus's map counts as one."""
-        sums = pl.concat(map(fixation_cells, self._of_each_model.values()))
-        share = 1 / pl.len().over("model", "stimulus")
+        share, names = 1 / pl.len().over("model", "stimulus"), self.options.metrics.of_kind("map")
         maps = self.map_pseudo_values.with_columns(
-            pl.col(MAP_METRICS) * share, *(share.alias(f"{name}_count") for name in MAP_METRICS)
+            pl.col(names) * share, *(share.alias(f"{name}_count") for name in names)
         )
+        if self.fixations.is_empty():
+            return maps
+        names = self.options.metrics.of_kind("fixation")
+        sums = pl.concat(fixation_cells(rows, names) for rows in self._of_each_model.values())
         return sums.join(maps, ["model", *CELL], maintain_order="left")
 
     @cached_property
     def _totals(self) -> pl.DataFrame:
         """Means by model and stimulus."""
-        means = (pl.col(name).sum() / pl.col(f"{name}_count").sum() for name in _METRICS)
+        means = (pl.col(name).sum() / pl.col(f"{name}_count").sum() for name in self.metrics)
         groups = self._cells.group_by("model", "stimulus", maintain_order=True)
-        return groups.agg(pl.sum("fixations"), *means).fill_nan(None)
+        return groups.agg(pl.col("^fixations$").sum(), *means).fill_nan(None)
+
+    def save(self, folder: str | PathLike[str], *, heat_maps: bool = False) -> Path:
+        """Write the report with its tables and figures, and return its page.
+
+        `heat_maps` adds every stimulus's gaze, scanpaths and predictions as full-size pictures.
+        """
+        from foveate.report.score import write_report
+
+        with output_folder(Path(folder), "score") as results:
+            write_report(self, results.draft, heat_maps)
+            results.replace_all()
+        return Path(folder, PAGE)
+
+    def __str__(self) -> str:
+        from foveate.report.verdict import verdict
+
+        return "\n".join(filter(None, [self.study.label.warning, *verdict(self)]))
 
     def __repr__(self) -> str:
         return f"<Scores of {', '.join(self.models)} on {self.study.title}>"

@@ -11,6 +11,7 @@ from foveate.core.arrays import Bools, Floats
 from foveate.core.grid import as_density, scaled_shape, within
 from foveate.metrics import distribution
 from foveate.metrics.references import StimulusGaze
+from foveate.metrics.table import Metrics
 
 _CELLS_PER_SIGMA = 2
 _LONGEST_SIDE = 96
@@ -19,8 +20,8 @@ _LONGEST_SIDE = 96
 class ViewerInfluence:
     """Its results are (viewers, metrics): jackknife pseudo-values, less their mean."""
 
-    def __init__(self, gaze: StimulusGaze, sigma_deg: float) -> None:
-        self._gaze, self._sigma_deg = gaze, sigma_deg
+    def __init__(self, gaze: StimulusGaze, sigma_deg: float, metrics: Metrics) -> None:
+        self._gaze, self._sigma_deg, self._compare = gaze, sigma_deg, metrics.between_maps
         scale = _CELLS_PER_SIGMA / (sigma_deg * gaze.viewing.px_per_deg)
         self._grid = within(
             scaled_shape(gaze.shape, max(scale, 16 / min(gaze.shape))), _LONGEST_SIDE
@@ -29,13 +30,13 @@ class ViewerInfluence:
 
     def on_model(self, values: Floats) -> Floats:
         predicted = as_density(values, self._grid)
-        return _pseudo_values(distribution.compare(predicted, self._everyone_else))
+        return _pseudo_values(self._compare(predicted, self._everyone_else))
 
     def on_halves(self, sigma_deg: float, share: float, centre_bias: Floats) -> Floats:
         """Where the odd viewers, blurred so and mixed with a centre bias, predict the even."""
         floor, blurred = share * as_density(centre_bias, self._grid), self._maps(sigma_deg)
         scores = [
-            distribution.compare(
+            self._compare(
                 (1 - share) * _without_each(blurred, half) + floor, _without_each(self._own, ~half)
             )
             for half in (self._viewers % 2 == 0, self._viewers % 2 == 1)

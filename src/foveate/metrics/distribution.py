@@ -9,7 +9,6 @@ from foveate.core.arrays import Floats, Ints
 from foveate.core.display import ViewingGeometry
 from foveate.core.grid import Shape, cells_at
 
-MEASURES = ("cc", "similarity", "kl")
 _EPSILON = np.float32(2.2204e-16)
 _FLAT = 1e-4
 """A map that varies by less than this share of its mean holds only rounding."""
@@ -53,22 +52,24 @@ def fixation_density(
     return np.asarray((down.T / np.float32(len(points))) @ across)
 
 
-def compare(predicted: Floats, human: Floats, areas: Floats | None = None) -> Floats:
-    """MEASURES along a new last axis. The last two axes are the map's, and the others broadcast.
-
-    `areas` are those of the cells, where they differ. A flat map has a correlation of 0, and the
-    divergence is in nats: what is lost by using the prediction.
-    """
-    predicted, human = (maps.reshape(*maps.shape[:-2], -1) for maps in (predicted, human))
-    terms = human / (predicted + _EPSILON)
-    terms += _EPSILON
-    kl = np.vecdot(np.log(terms, out=terms), human)
-    similarity = np.minimum(predicted, human, out=terms).sum(axis=-1)
-    even = np.float32(1 / human.shape[-1]) if areas is None else areas.ravel() / areas.sum()
+def cc(predicted: Floats, human: Floats, areas: Floats | None) -> Floats:
+    """Pearson's correlation along the last axis; 0 for a flat map. `areas` are the cells'."""
+    even = np.float32(1 / human.shape[-1]) if areas is None else areas / areas.sum()
     a, b = predicted - even, human - even
     if areas is not None:
         a, b = (each * np.sqrt(even.mean() / even) for each in (a, b))
     spreads = np.vecdot(a, a), np.vecdot(b, b)
     is_flat = np.minimum(*spreads) * human.shape[-1] < _FLAT**2
-    cc = np.vecdot(a, b) / np.where(is_flat, np.inf, np.sqrt(spreads[0]) * np.sqrt(spreads[1]))
-    return np.stack([cc, similarity, kl], axis=-1, dtype=float)
+    scale = np.where(is_flat, np.inf, np.sqrt(spreads[0]) * np.sqrt(spreads[1]))
+    return np.asarray(np.vecdot(a, b) / scale)
+
+
+def similarity(predicted: Floats, human: Floats, areas: Floats | None) -> Floats:
+    return np.asarray(np.minimum(predicted, human).sum(axis=-1))
+
+
+def kl(predicted: Floats, human: Floats, areas: Floats | None) -> Floats:
+    """In nats: what is lost by using the prediction."""
+    terms = human / (predicted + _EPSILON)
+    terms += _EPSILON
+    return np.asarray(np.vecdot(np.log(terms, out=terms), human))

@@ -4,12 +4,14 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.core.mesh import Mesh
-from foveate.metrics.distribution import compare
+from foveate.metrics.table import Metrics
 from foveate.surface.blur import gaussian_means
 from foveate.surface.normalised_shape import unit_points
 
 
-def agreement(mesh: Mesh, gaze: Floats, values: Floats, sigma: float) -> Floats:
+def agreement(
+    mesh: Mesh, gaze: Floats, values: Floats, sigma: float, metrics: Metrics | None = None
+) -> Floats:
     """As for pictures, where `gaze` is not NaN, once `values` are blurred by `sigma` diagonals."""
     measured = ~np.isnan(gaze)
     areas = mesh.vertex_areas[measured] / mesh.vertex_areas[measured].mean()
@@ -17,4 +19,4 @@ def agreement(mesh: Mesh, gaze: Floats, values: Floats, sigma: float) -> Floats:
     blurred = gaussian_means(unit_points(mesh)[measured], areas, amounts, [sigma])[0].clip(0)
     masses = (areas * (density if density.any() else 1) for density in (blurred, gaze[measured]))
     predicted, human = (mass[None] / mass.sum() for mass in masses)
-    return compare(predicted, human, areas)
+    return (metrics or Metrics.of()).between_maps(predicted, human, areas)

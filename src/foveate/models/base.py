@@ -28,6 +28,10 @@ class SaliencyModel(ABC):
     method: str
     """What the model is, as a report's methods put it."""
     fitted_on: History = ()
+    cross_validation = "held out"
+    """How a fit of it is tested: a key of `evaluate.cross_validation.PROTOCOLS`."""
+    fit_options: tuple[str, ...] = ()
+    """What its `fit` and that test take, beside `rng`."""
 
     @property
     def description(self) -> str:

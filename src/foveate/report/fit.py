@@ -5,17 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
-from foveate.core.errors import FoveateError
 from foveate.core.words import count
-from foveate.evaluate import kubota2012
-from foveate.evaluate.cross_validation import AFTER, BEFORE, held_out_scores
-from foveate.evaluate.kubota2012 import COMPARED_MODELS, RingExperiment, Split
+from foveate.evaluate.cross_validation import AFTER, BEFORE, CrossValidation
+from foveate.evaluate.kubota2012 import COMPARED_MODELS, RingExperiment
 from foveate.evaluate.row_names import static_name
 from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
-from foveate.models.base import SaliencyModel
-from foveate.models.kubota.fitting import FitPlan
-from foveate.models.kubota.model import Kubota
 from foveate.report import charts
 from foveate.report.kubota2012 import figure_3, figure_4
 from foveate.report.page import write_page
@@ -34,39 +29,28 @@ class Findings:
     files: dict[str, pl.DataFrame] = field(default_factory=dict)
 
 
-def write_report(study: Study, model_name: str, findings: Findings, out: Path) -> None:
-    for name, table in findings.files.items():
+def write_report(study: Study, model_name: str, found: Findings, out: Path) -> None:
+    for name, table in found.files.items():
         write_frame(out / name, labelled(table, study.settings.viewers))
-    for figure in findings.figures:
+    for figure in found.figures:
         figure.save(out)
     write_page(
-        out, "fit", study=study, model=model_name, size=size(study, study.targets), found=findings
+        out, "fit", study=study, model=model_name, size=size(study, study.targets), found=found
     )
 
 
-def examine(
-    study: Study,
-    start: SaliencyModel,
-    fitted: SaliencyModel,
-    plan: FitPlan,
-    split: Split,
-    halves: int,
-    rng: int,
-) -> Findings:
-    """Test the fit on held-out data, unless `halves` is 0. kubota gets its paper's experiment."""
-    findings = Findings(["The model was saved untested."])
-    try:
-        if halves and isinstance(fitted, Kubota):
-            findings = _ring_findings(
-                kubota2012.run(study, plan, split=split, halves=halves, rng=rng)
-            )
-        elif halves:
-            findings = _held_out_findings(held_out_scores(study, start, rng))
-    except FoveateError as error:
-        findings = Findings([f"The held-out gain is not estimable. {error}"])
-    if isinstance(fitted, Kubota):
-        findings.files["weights.csv"] = kubota2012.weight_table(fitted.weights)
-    return findings
+def findings(validation: CrossValidation) -> Findings:
+    if validation.scores:
+        found = _held_out_findings(validation.scores)
+    elif validation.rings:
+        found = _ring_findings(validation.rings)
+    elif validation.why_not:
+        found = Findings([f"The held-out gain is not estimable. {validation.why_not}"])
+    else:
+        found = Findings(["The model was saved untested."])
+    if len(validation.weights):
+        found.files["weights.csv"] = validation.weights
+    return found
 
 
 def _held_out_findings(scores: Scores) -> Findings:

@@ -20,7 +20,7 @@ from foveate.io.image import read_image
 from foveate.plot.canvas import BLUE, INK, Canvas
 from foveate.report import charts
 from foveate.report.page import Picture, preview, write_page
-from foveate.report.recordings import left_out, methods, notices
+from foveate.report.recordings import methods, remarks
 from foveate.report.wording import Cell, amount, labelled
 from foveate.study.preprocess.processed_recording import ProcessedRecording, ProcessedTrial
 from foveate.study.preprocess.recording_set import RecordingSet
@@ -67,7 +67,7 @@ def write_report(recorded: RecordingSet, title: str, out: Path) -> None:
         trials=_table(recorded.trials, "subject", "trial", "stimulus", "fixations", "left_out"),
         trial_count=len(recorded.trials),
         drawn=[_draw(*traced[place]) for place in evenly(len(traced), TRIALS_DRAWN)],
-        remarks=[*map(str, recorded.failures), *left_out(recorded), *notices(recorded)],
+        remarks=remarks(recorded),
         methods=methods(recorded),
         files=FILES,
     )

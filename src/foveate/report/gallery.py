@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import cycle
 
 import numpy as np
-import polars as pl
 
 from foveate.core.arrays import Pixels
 from foveate.core.sampling import evenly
@@ -13,12 +12,14 @@ from foveate.core.scanpath import Scanpath
 from foveate.core.words import count
 from foveate.evaluate.row_names import static_name
 from foveate.evaluate.scores import Scores
+from foveate.metrics.table import METRICS
 from foveate.plot.canvas import VIEWER_COLOURS, Canvas
 from foveate.plot.colours import overlay
 from foveate.report.page import Picture, preview
 from foveate.report.wording import number
 from foveate.runtime.cache import caching
 from foveate.runtime.threads import in_threads
+from foveate.study.vertex_gaze_study import VertexGazeStudy
 
 SHOWN = 6
 _WIDTH_PX = 520
@@ -31,10 +32,11 @@ class Strip:
     pictures: list[Picture]
 
 
-def spread_of_stimuli(scores: Scores) -> list[str]:
-    """A few stimuli, evenly from the first model's best to its worst."""
-    ranked = scores.stimuli.filter(model=scores.names[0]).sort("nss", descending=True)["stimulus"]
-    return ranked.gather(evenly(len(ranked), SHOWN)).to_list()
+def spread_of_stimuli(scores: Scores, most: int = SHOWN) -> list[str]:
+    """Evenly from the first model's best to its worst."""
+    metric, rows = scores.metrics[0], scores.stimuli.filter(model=scores.names[0])
+    ranked = rows.sort(metric, descending=not METRICS[metric].is_lower_better, maintain_order=True)
+    return ranked["stimulus"].gather(evenly(len(ranked), most)).to_list()
 
 
 def strips(scores: Scores, names: Sequence[str], *, all_fixations: bool = False) -> list[Strip]:
@@ -43,6 +45,10 @@ def strips(scores: Scores, names: Sequence[str], *, all_fixations: bool = False)
 
 
 def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
+    if isinstance(scores.study, VertexGazeStudy):
+        from foveate.report.surface_gallery import surface_pictures
+
+        return Strip(name, surface_pictures(scores, scores.study, name))
     image, paths = scores.study.stimulus(name), scores.study.scanpaths(name)
     small, viewer = preview(image.pixels, _WIDTH_PX), scores.study.label.noun
     human = scores.study.heat_map(name, scores.options.sigma_deg)
@@ -52,13 +58,15 @@ def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
         Picture.of(caption, draw_paths(small, image.width, drawn, joined=not all_fixations)),
         Picture.of(f"All {viewer}s' heat map", overlay(small, human)[0]),
     ]
-    nss = dict(scores.stimuli.filter(pl.col("stimulus") == name).select("model", "nss").rows())
+    metric = scores.metrics[0]
+    found = dict(scores.stimuli.filter(stimulus=name).select("model", metric).rows())
     for label, model in scores.models.items():
-        if label in nss:
+        if label in found:
             prediction = model.predict(image)
             static = static_name(label) if prediction.next_fixation else label
             heat = overlay(small, prediction.values)[0]
-            pictures.append(Picture.of(f"{static}: NSS {number(nss[static])}", heat))
+            score = f"{METRICS[metric].title} {number(found[static], metric)}"
+            pictures.append(Picture.of(f"{static}: {score}", heat))
             if prediction.next_fixation and not all_fixations:
                 length = min(30, round(np.mean([len(path.targets) for path in paths])))
                 samples = prediction.sample(_PATHS_DRAWN, length, rng=scores.options.seed)

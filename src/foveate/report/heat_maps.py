@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from foveate.core.arrays import Floats
+from foveate.core.errors import UsageError
 from foveate.core.image import Image
 from foveate.evaluate.scores import Scores
 from foveate.io.image import picture_suffix, write_picture
@@ -21,6 +22,8 @@ FOLDER = "heat-maps"
 
 
 def write_heat_maps(scores: Scores, out: Path) -> None:
+    if scores.fixations.is_empty():
+        raise UsageError("Heat maps are for pictures, and these meshes have gaze per vertex.")
     study = scores.study
     scored = scores.maps.group_by("stimulus", maintain_order=True).agg("model").rows()
 

@@ -1,21 +1,18 @@
 """The files and the card for attention on a mesh, predicted or recorded."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints, Pixels
-from foveate.core.display import Display, Point
 from foveate.core.mesh import Mesh
-from foveate.core.prediction import Model, Prediction
+from foveate.core.prediction import Prediction
 from foveate.core.view import Camera, View
-from foveate.core.view_sets import Angles, ViewSet, standard_name
+from foveate.core.view_sets import Angles
 from foveate.io.image import write_map, write_picture
 from foveate.plot.colours import COLOURS, ColourScale
-from foveate.report.image_result import require_on_picture
 from foveate.report.mesh_viewer import embedded_mesh
 from foveate.report.page import Picture
 from foveate.report.prediction_card import Card, PredictionFiles, half_area, per_cent
@@ -37,44 +34,8 @@ GAZE_FOLDER = "gaze-on-meshes"
 """Where a study's report keeps these files for the gaze that was recorded."""
 BACKGROUND = 44
 _TURNS = {"Turned 90°": 90, "Turned 180°": 180, "Turned 270°": 270}
-_SEEN = {"turntable": "Seen on a turntable, front first.", "around": "Seen from all around."}
 _ELEVATION_DEG = 12
 _VIEW_PX = 480
-
-
-def predict_mesh(
-    mesh: Mesh,
-    model: Model,
-    views: ViewSet | None,
-    gaze: Sequence[Point],
-    px_per_deg: float | None,
-    display: Display | None,
-    path_for: Callable[[str], Path],
-) -> PredictionFiles:
-    """The gaze and the viewing size are in a camera's pixels, so a tour has no use for them."""
-    from foveate.evaluate.model_sources import model as adopted
-    from foveate.models.surface_prediction import CameraPrediction, SurfacePrediction
-    from foveate.surface.render import Renderer
-
-    # Held until the pictures are drawn, so that they and the model share one set-up.
-    _renderer = Renderer.shared(mesh)
-    if views is None or standard_name(views):
-        prediction = adopted(model).predict(mesh, views=views)
-        seen = _SEEN[standard_name(views) or "turntable"] * isinstance(
-            prediction, SurfacePrediction
-        )
-    else:
-        size: dict[str, Any] = {"px_per_deg": px_per_deg, "display": display}
-        prediction = adopted(model).predict(mesh, views=views, **size)
-        count = len(prediction.cameras)
-        seen = f"Seen through {count} camera{'s' * (count > 1)}."
-    if gaze and isinstance(prediction, CameraPrediction):
-        require_on_picture(np.array(gaze), prediction.view)
-        prediction = prediction.after(gaze)
-        seen += " This is the next fixation after the given gaze."
-    elif gaze:
-        seen += " The gaze is not used: on a mesh it needs one camera."
-    return write_mesh_result(mesh, prediction, path_for, seen)
 
 
 def write_mesh_result(

@@ -3,31 +3,54 @@
 import polars as pl
 
 from foveate.core.version import __version__
+from foveate.core.view_sets import STANDARD_VIEWS, standard_name
 from foveate.core.words import count, joined
 from foveate.evaluate.row_names import CENTRE, VIEWERS, VIEWERS_NEXT
 from foveate.evaluate.scores import Scores
+from foveate.io.vertex_gaze import SMOOTHING
+from foveate.metrics.table import METRICS
 from foveate.report import recordings
 from foveate.report.ranking import overlap_remarks, overlap_warnings
 from foveate.report.wording import size
 from foveate.study.study import Study
+from foveate.study.vertex_gaze_study import VertexGazeStudy
 
 
 def methods(scores: Scores) -> str:
     study, models = scores.study, [name for name in scores.models if name in scores.names]
     stimuli = scores.maps["stimulus"].unique()
     scored = study.targets.filter(pl.col("stimulus").is_in(stimuli.implode()))
+    meshes = f"{count(len(stimuli), 'mesh', 'meshes')} with gaze per vertex"
     sentences = [
-        f"We scored {', '.join(models)} with foveate {__version__} on {size(study, scored)}.",
+        f"We scored {', '.join(models)} with foveate {__version__} on "
+        f"{size(study, scored) if len(scored) else meshes}.",
         *(f"{name} is {scores.models[name].description.rstrip('.')}." for name in models),
         *overlap_warnings(scores.overlap),
         *overlap_remarks(scores.overlap),
         recordings.methods(study.recorded) if study.recorded else _table(study),
-        *_data(scores),
-        *_metrics(scores),
-        *_references(scores),
+        *(
+            _surfaces(scores, study.up)
+            if isinstance(study, VertexGazeStudy)
+            else [*_data(scores), *_metrics(scores), *_references(scores)]
+        ),
         _intervals(scores),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _surfaces(scores: Scores, up: str) -> list[str | None]:
+    standard = standard_name(scores.options.views or "turntable")
+    views = f"{len(STANDARD_VIEWS[standard])} rendered views ({standard})" if standard else "views"
+    return [
+        f"With {up.upper()} up, any model of pictures was shown {views}, and its maps were lifted "
+        "onto the surface"
+        + (", with four constants that were fitted on the meshes of SAL3D." if standard else "."),
+        "The gaze at each vertex was divided by the vertex's area. That and each prediction were "
+        f"smoothed by an area-weighted Gaussian of {SMOOTHING:.0%} of the bounding box's diagonal, "
+        "cut at two sigma; gaze given as density was used as it stood. The metrics were weighted "
+        "by area over the measured vertices, and are means over meshes. Visibility spreads "
+        "attention evenly over the mesh's pixels in each view.",
+    ]
 
 
 def _table(study: Study) -> str | None:
@@ -61,21 +84,32 @@ def _data(scores: Scores) -> list[str | None]:
 
 def _metrics(scores: Scores) -> list[str | None]:
     options, summary = scores.options, scores.summary
-    means = {
-        "nss": "NSS",
+    explained = {
         "auc": "AUC (all pixels as negatives)",
         "shuffled_auc": "shuffled AUC (other stimuli's fixations as negatives)",
         "log_likelihood": "log-likelihood (bits over a uniform map)",
     }
-    measured = joined(words for metric, words in means.items() if summary[metric].count())
-    with_likelihood = summary.drop_nulls("log_likelihood")["model"]
-    calibrated = [name for name in scores.calibrated if name in with_likelihood]
+    of_fixations, of_maps = (
+        [
+            explained.get(name, METRICS[name].title.partition(" (")[0])
+            for name in options.metrics.of_kind(kind)
+            if summary[name].count()
+        ]
+        for kind in ("fixation", "map")
+    )
+    calibrated = [
+        name for name in scores.calibrated if summary.filter(model=name)["log_likelihood"].count()
+    ]
     return [
-        f"{measured} are means over fixations.",
-        "CC, similarity and KL compare each map with the fixations blurred by a Gaussian of "
-        f"σ = {options.sigma_deg:g}°, and are means over stimuli.",  # noqa: RUF001
+        f"These are means over fixations: {joined(of_fixations)}." if of_fixations else None,
+        f"These compare each map with the fixations blurred by a Gaussian of σ = "  # noqa: RUF001
+        f"{options.sigma_deg:g}°, and are means over stimuli: {joined(of_maps)}."
+        if of_maps
+        else None,
         f"Normalised chance-adjusted saliency allowed an error of {options.accuracy_deg:g}°"
-        + (", with the mesh's pixels as chance." if scores.study.views.by_name else "."),
+        + (", with the mesh's pixels as chance." if scores.study.views.by_name else ".")
+        if "normalised_chance_adjusted" in options.metrics
+        else None,
         "Scanpaths simulated from each model were compared with the viewers' by ScanMatch "
         "(Cristino et al. 2010), edit distance and MultiMatch (Dewhurst et al. 2012)."
         if "scanmatch" in scores.scanpaths.columns
@@ -88,12 +122,13 @@ def _metrics(scores: Scores) -> list[str | None]:
 
 
 def _references(scores: Scores) -> list[str | None]:
-    sigma_deg, share = scores.viewers_setting
+    sigma_deg, share = scores.viewers_setting or (0, 0)
     groups = [name for name in scores.conditions if scores.has_own_references(name)]
+    has_gain = "information_gain" in scores.metrics
     has_centre, has_viewers = CENTRE in scores.names, VIEWERS in scores.names
     return [
-        "Information gain is over a centre bias, a kernel density estimate of the fixations on all "
-        "other stimuli."
+        ("Information gain is over a centre bias," if has_gain else "The centre bias is")
+        + " a kernel density estimate of the fixations on all other stimuli."
         if has_centre
         else None,
         "The upper reference predicted each viewer from all others on the same stimulus, with a "
@@ -115,12 +150,13 @@ def _references(scores: Scores) -> list[str | None]:
 
 
 def _intervals(scores: Scores) -> str | None:
-    if not scores.summary["nss_low"].count():
+    if not scores.has_intervals:
         return None
     units = {
         "both": "a two-way jackknife over stimuli and viewers, with Satterthwaite's "
         "degrees of freedom",
-        "stimuli": "a jackknife over stimuli, so they hold for these viewers only",
+        "stimuli": f"a jackknife over {'meshes' if scores.fixations.is_empty() else 'stimuli'}, so "
+        "they hold for these viewers only",
     }
     return (
         f"Intervals are 95% t intervals from {units[scores.resampled]}. They are not corrected for "

@@ -39,9 +39,7 @@ def preview(pixels: Pixels, width_px: int) -> Pixels:
     return resample(pixels, scaled_shape(shape, min(scale, 12 * width_px / shape[0])))
 
 
-def write_page(
-    folder: Path, job: str, template: str | None = None, page: str = PAGE, **content: object
-) -> Path:
+def write_page(folder: Path, job: str, page: str = PAGE, /, **content: object) -> Path:
     """Fill the job's template. Everything put into it is escaped."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("foveate.report"),
@@ -51,7 +49,7 @@ def write_page(
         lstrip_blocks=True,
     )
     gradient = ", ".join(f"#{colour.tobytes().hex()}" for colour in COLOURS[::15])
-    stream = templates.get_template(f"{template or job}.html").stream(
+    stream = templates.get_template(f"{job}.html").stream(
         job=job, version=__version__, gradient=gradient, **content
     )
     with atomic(folder / page) as partial:

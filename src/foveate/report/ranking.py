@@ -8,14 +8,15 @@ import polars as pl
 
 from foveate.core.words import listed
 from foveate.evaluate.training_overlap import TrainingOverlap
+from foveate.metrics.table import METRICS
 from foveate.report.wording import number, span
 
-_UNITS = {"auc": "in AUC", "cc": "in correlation", "information_gain": "bits per fixation"}
+_UNITS = {"cc": "in correlation", "information_gain": "bits per fixation"}
 
 
 @dataclass(frozen=True)
 class Margin:
-    """One model's score less another's."""
+    """How much better one model's score is than another's."""
 
     metric: str
     difference: float | None = None
@@ -24,7 +25,8 @@ class Margin:
 
     @classmethod
     def between(cls, differences: pl.DataFrame, model: str, other: str, metric: str) -> "Margin":
-        for sign, first, second in (1, model, other), (-1, other, model):
+        way = -1 if METRICS[metric].is_lower_better else 1
+        for sign, first, second in (way, model, other), (-way, other, model):
             found = differences.filter(model=first, other=second, metric=metric).drop_nulls(
                 "difference"
             )
@@ -45,7 +47,8 @@ class Margin:
     def __str__(self) -> str:
         if self.difference is None:
             return "an amount that is not estimable"
-        amount = f"{number(self.difference, self.metric)} {_UNITS[self.metric]}"
+        unit = _UNITS.get(self.metric, f"in {METRICS[self.metric].title}")
+        amount = f"{number(self.difference, self.metric)} {unit}"
         if self.low is None:
             return f"{amount}, with too few stimuli for an interval"
         return f"{amount} (95% interval {span(self.low, self.high, self.metric)})"

@@ -35,6 +35,10 @@ _NO_SAMPLES = (
 _MAX_REASONS = 20
 
 
+def remarks(recorded: "RecordingSet") -> list[str]:
+    return [*map(str, recorded.failures), *left_out(recorded), *notices(recorded)]
+
+
 def left_out(recorded: "RecordingSet") -> list[str]:
     """The trials and files that gave no fixations, and why."""
     lines = []

@@ -11,23 +11,30 @@ from foveate.evaluate.kim2010 import run as kims_analysis
 from foveate.evaluate.row_names import CENTRE, REFERENCES, VIEWERS
 from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
+from foveate.metrics.table import METRICS
 from foveate.report import areas, gallery, kim2010, recordings
+from foveate.report.heat_maps import write_heat_maps
 from foveate.report.methods import methods
 from foveate.report.page import write_page
 from foveate.report.score_charts import (
     breakdown_charts,
+    key_metrics,
     overview_chart,
+    stimulus_chart,
 )
 from foveate.report.verdict import ranking_metric, verdict
-from foveate.report.wording import TITLES, Cell, cell, labelled, model_cell, number, size, span
+from foveate.report.wording import Cell, cell, labelled, model_cell, number, size, span
+from foveate.study.study import Study
 
 _MAX_LEVELS_COMPARED = 8
-_MAIN = ("nss", "auc", "shuffled_auc", "log_likelihood", "information_gain", "explained")
-_FURTHER = ("cc", "similarity", "kl", "chance_adjusted", "normalised_chance_adjusted")
+_MAX_MESHES_DRAWN = 60
 
 
-def write_report(scores: Scores, out: Path) -> None:
-    by = {column: scores.by(column) for column in ("subject", "index", "time_ms")}
+def write_report(scores: Scores, out: Path, with_heat_maps: bool = False) -> None:
+    if with_heat_maps:
+        write_heat_maps(scores, out)
+    factors = ["subject", "index", "time_ms"] if scores.options.metrics.of_kind("fixation") else []
+    by = {name: scores.by(name) for name in factors}
     conditions = {name: scores.by(name) for name in scores.conditions}
     compared = [
         name
@@ -42,9 +49,7 @@ def write_report(scores: Scores, out: Path) -> None:
         "differences": scores.differences,
         "by-fixation": scores.fixations,
         "by-stimulus": scores.stimuli,
-        "by-subject": by["subject"],
-        "by-index": by["index"],
-        "by-time": by["time_ms"],
+        **{f"by-{name.removesuffix('_ms')}": table for name, table in by.items()},
         "by-condition": _stacked(conditions),
         "condition-differences": contrasts,
         "by-scanpath": scores.scanpaths,
@@ -60,7 +65,10 @@ def write_report(scores: Scores, out: Path) -> None:
             zip(names, map(scores.overlap.marked, vars(experiment).values()), strict=True)
         )
     tables = {f"{name}.csv": table for name, table in tables.items() if len(table)}
-    overview, breakdowns = overview_chart(scores), breakdown_charts(scores, by, conditions)
+    overview, has_fixations = overview_chart(scores), not scores.fixations.is_empty()
+    breakdowns = breakdown_charts(scores, by, conditions) if by else []
+    if not has_fixations:
+        breakdowns = [stimulus_chart(scores, gallery.spread_of_stimuli(scores, _MAX_MESHES_DRAWN))]
     strips = gallery.strips(scores, gallery.spread_of_stimuli(scores))
 
     lifted = None
@@ -72,19 +80,21 @@ def write_report(scores: Scores, out: Path) -> None:
         write_frame(out / name, labelled(table, scores.study.settings.viewers))
     for figure in overview, *breakdowns, *([meshes.chart] if meshes else []):
         figure.save(out)
-    alike = [name for name in scores.scanpaths.columns if name in TITLES]
+    alike = [name for name in scores.scanpaths.columns if name in METRICS]
+    shown = scores.options.metrics.of_kind("fixation", "share", "map")
+    parts = ([name for name in shown if METRICS[name].is_main == first] for first in (True, False))
     write_page(
         out,
         "score",
         study=scores.study,
-        size=size(scores.study, scores.fixations.filter(model=scores.names[0])),
+        size=has_fixations and size(scores.study, scores.fixations.filter(model=scores.names[0])),
         verdict=verdict(scores),
         overview=overview,
-        has_intervals=bool(scores.summary["nss_low"].count()),
+        has_intervals=scores.has_intervals,
         has_viewers=VIEWERS in scores.names,
         measured=alike,
-        tables=[summary_table(scores, _MAIN), summary_table(scores, _FURTHER)],
-        likeness=summary_table(scores, alike) if alike else None,
+        tables=[summary_table(scores, part) for part in parts if part],
+        similarity=summary_table(scores, alike) if alike else None,
         differences=_differences(scores),
         breakdowns=breakdowns,
         contrasts=_contrasts(scores, contrasts) if len(contrasts) else None,
@@ -98,6 +108,22 @@ def write_report(scores: Scores, out: Path) -> None:
         methods=methods(scores),
         files=list(tables),
     )
+
+
+def notices(scores: Scores) -> list[str]:
+    """What the terminal says beside the verdict."""
+    reasons = (f"Not estimable. {reason}" for reason in scores.not_estimable)
+    about = study_notices(scores.study) if len(scores.fixations) else []
+    return [*about, *left_out(scores), *reasons]
+
+
+def study_notices(study: Study) -> list[str]:
+    found, settings = [], study.settings
+    if not study.recorded and (study.folder / "recordings").is_dir():
+        found.append(f"The fixations come from {settings.fixations.file}, not from recordings/.")
+    if settings.display.is_assumed:
+        found.append(f"No display in study.toml, so angles come from {settings.display}.")
+    return [*found, study.label.warning] if study.label.warning else found
 
 
 def left_out(scores: Scores) -> list[str]:
@@ -119,7 +145,7 @@ def left_out(scores: Scores) -> list[str]:
         _, stimulus, reason = failed.row(0)
         for folder in [*folders, str(scores.study.folder)]:
             reason = reason.removeprefix(folder).lstrip("/\\: ")
-        more = f" and {len(failed) - 1} more" * (len(failed) > 1)
+        more = f" and {len(failed) - 1} more" if len(failed) > 1 else ""
         lines.append(
             f"{f'{model} failed on' if model else 'Could not use'} {stimulus}{more}: {reason}"
         )
@@ -137,11 +163,11 @@ def summary_table(scores: Scores, measures: Sequence[str]) -> tuple[list[str], l
         for row in scores.summary.iter_rows(named=True)
         if any(row[measure] is not None for measure in measures)
     ]
-    return ["Model", *(TITLES[measure] for measure in measures)], rows
+    return ["Model", *(METRICS[measure].title for measure in measures)], rows
 
 
 def _differences(scores: Scores) -> tuple[list[str], list[list[Cell]]]:
-    measures = "nss", "auc", "information_gain"
+    measures = key_metrics(scores)
     pairs = scores.differences.filter(
         pl.col("metric").is_in(measures), ~pl.col("model").is_in(REFERENCES)
     )
@@ -152,11 +178,11 @@ def _differences(scores: Scores) -> tuple[list[str], list[list[Cell]]]:
         ]
         for (model, other), found in pairs.group_by("model", "other", maintain_order=True)
     ]
-    return ["Pair", *(TITLES[measure] for measure in measures)], rows
+    return ["Pair", *(METRICS[measure].title for measure in measures)], rows
 
 
 def _contrasts(scores: Scores, contrasts: pl.DataFrame) -> tuple[list[str], list[list[Cell]]]:
-    measures = ["nss", ranking_metric(scores, list(scores.models))]
+    measures = list(dict.fromkeys([scores.metrics[0], ranking_metric(scores, list(scores.models))]))
     shown = contrasts.filter(pl.col("metric").is_in(measures), pl.col("model") != CENTRE)
     pairs = shown.group_by("condition", "level", "other", "model", maintain_order=True)
     rows = [
@@ -167,7 +193,7 @@ def _contrasts(scores: Scores, contrasts: pl.DataFrame) -> tuple[list[str], list
         ]
         for (condition, level, other, _), found in pairs
     ]
-    return ["Levels", "Model", *(TITLES[measure] for measure in measures)], rows
+    return ["Levels", "Model", *(METRICS[measure].title for measure in measures)], rows
 
 
 def _margins(differences: pl.DataFrame) -> list[Cell]:

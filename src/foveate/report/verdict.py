@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from foveate.evaluate.row_names import CENTRE, static_name
+from foveate.core.words import count
+from foveate.evaluate.row_names import CENTRE, VISIBILITY, static_name
 from foveate.evaluate.scores import Scores
+from foveate.metrics.jackknife import MIN_UNITS
+from foveate.metrics.table import METRICS
 from foveate.report.ranking import Margin, closest_rival, overlap_remarks, overlap_warnings, ranked
-from foveate.report.wording import number, span
+from foveate.report.wording import cell, number
 from foveate.study.placement import OFF_STIMULUS
 
 _USUAL_SHARE_OFF = 0.1
@@ -18,13 +21,18 @@ def ranking_metric(scores: Scores, models: Sequence[str]) -> str:
 
     Calibration lends a map the study's own centre bias, with which noise can beat a density.
     """
-    gains = scores.summary.filter(pl.col("model").is_in(list(models)))["information_gain"]
     is_mixed = len({name in scores.calibrated for name in models}) > 1
-    return "auc" if gains.has_nulls() or is_mixed else "information_gain"
+    if "information_gain" in scores.metrics and not is_mixed:
+        gains = scores.summary.filter(pl.col("model").is_in(list(models)))["information_gain"]
+        if not gains.has_nulls():
+            return "information_gain"
+    return "auc" if "auc" in scores.metrics else scores.metrics[0]
 
 
 def verdict(scores: Scores) -> list[str]:
     """First on the maps of the whole viewing, which every model has; then on the next fixation."""
+    if scores.fixations.is_empty():
+        return _on_surfaces(scores)
     scored = [name for name in scores.models if name in scores.names]
     fair = [name for name in scored if name not in scores.overlap.unranked]
     sentences = overlap_warnings(scores.overlap)
@@ -41,15 +49,18 @@ def verdict(scores: Scores) -> list[str]:
             else f"This study cannot tell the map of {maps[best]} from that of {maps[rival]}: they "
             f"differ by {margin}."
         )
-    sentences.append(f"The map of the whole viewing from {maps[best]} has {_nss(scores, best)}.")
+    sentences.append(
+        f"The map of the whole viewing from {maps[best]} has {_headline(scores, best)}."
+    )
     sentences += _against_centre_bias(scores, best)
-    if informed := [name for name in fair or scored[:1] if scores.uses_gaze(name)]:
+    informed = [name for name in fair or scored[:1] if scores.uses_gaze(name)]
+    if informed and scores.options.metrics.of_kind("fixation"):
         sentences += _next_fixation(scores, informed)
     if scores.summary.filter(pl.col("model").is_in(scored))["stimuli"].n_unique() > 1:
         sentences.append(
             "The models were not all scored on the same stimuli; see what was left out."
         )
-    if scores.resampled == "stimuli" and scores.summary["nss_low"].count():
+    if scores.resampled == "stimuli" and scores.has_intervals:
         sentences.append(
             "With so few viewers, the intervals hold for these viewers and not for others."
         )
@@ -70,16 +81,15 @@ def _rival(scores: Scores, best: str, rest: Sequence[str]) -> tuple[str, Margin]
     return closest_rival(scores.differences, best, rest, ranking_metric(scores, [best, *rest]))
 
 
-def _nss(scores: Scores, model: str) -> str:
-    rows = {row["model"]: row for row in scores.summary.iter_rows(named=True)}
-    interval = span(rows[model]["nss_low"], rows[model]["nss_high"])
+def _headline(scores: Scores, model: str) -> str:
+    rows, metric = {row["model"]: row for row in scores.summary.to_dicts()}, scores.metrics[0]
+    own, interval = cell(rows[model], metric)
     references = [name for name in (CENTRE, scores.ceiling(model)) if name in rows]
-    beside = [
-        "0 for chance",
-        *(f"{number(rows[name]['nss'])} for the {name}" for name in references),
-    ]
-    own = number(rows[model]["nss"]) + (f" ({interval})" if interval else "")
-    return f"an NSS of {own}, against {', '.join(beside)}"
+    beside = ["0 for chance"] if metric == "nss" else []
+    beside += [f"{number(rows[name][metric], metric)} for the {name}" for name in references]
+    own += f" ({interval})" if interval else ""
+    named = f"an NSS of {own}" if metric == "nss" else f"{own} in {METRICS[metric].title}"
+    return f"{named}, against {', '.join(beside)}" if beside else named
 
 
 def _against_centre_bias(scores: Scores, model: str) -> list[str]:
@@ -93,7 +103,7 @@ def _against_centre_bias(scores: Scores, model: str) -> list[str]:
         return [
             f"{it} is not shown to differ from a centre bias alone: the difference is {margin}."
         ]
-    if (explained := scores.summary.filter(model=model)["explained"].item()) is None:
+    if (explained := scores.summary.filter(model=model).to_dicts()[0].get("explained")) is None:
         return [f"{it} is ahead of a centre bias alone by {margin}."]
     return [
         f"{it} gains {number(explained, 'explained')} as much over a centre bias as the other "
@@ -105,10 +115,42 @@ def _next_fixation(scores: Scores, informed: Sequence[str]) -> list[str]:
     best, *rest = _ranked(scores, informed)
     sentences = [
         "Predicting the next fixation, given the earlier ones, is an easier task with higher "
-        f"scores. There {best} has {_nss(scores, best)}."
+        f"scores. There {best} has {_headline(scores, best)}."
     ]
     if rest:
         rival, margin = _rival(scores, best, rest)
         relation = "ahead of" if margin.side == "ahead" else "not shown to differ from"
         sentences.append(f"At that task it is {relation} {rival}: the difference is {margin}.")
     return sentences
+
+
+def _on_surfaces(scores: Scores) -> list[str]:
+    rows, metric = {row["model"]: row for row in scores.summary.to_dicts()}, scores.metrics[0]
+    models = [name for name in rows if name != VISIBILITY]
+    fair = [name for name in models if name not in scores.overlap.unranked]
+    best, *rest = ranked(scores.differences, fair or models[:1], metric)
+
+    def agreement(name: str) -> str:
+        own, interval = cell(rows[name], metric)
+        has = f"correlates {own}" if metric == "cc" else f"has {own} in {METRICS[metric].title}"
+        end = (
+            f" (95% interval {interval})." if interval else f". Intervals need {MIN_UNITS} meshes."
+        )
+        return (
+            f"{name} {has} with the gaze on {count(rows[name]['stimuli'], 'mesh', 'meshes')}{end}"
+        )
+
+    sentences = overlap_warnings(scores.overlap)
+    sentences += map(agreement, [*(name for name in models if name not in (*fair, best)), best])
+    for other in (*rest, VISIBILITY) if fair else ():
+        margin = Margin.between(scores.differences, best, other, metric)
+        relation = {"ahead": "ahead of", "behind": "behind", None: "not shown to differ from"}
+        sentences.append(
+            f"It is {relation[margin.side]} {other}{' alone' if other == VISIBILITY else ''}, "
+            f"which has {number(rows[other][metric])}: the difference is {margin}."
+        )
+    if len({rows[name]["stimuli"] for name in models}) > 1:
+        sentences.append(
+            "The models were not all scored on the same meshes; see what was left out."
+        )
+    return sentences + overlap_remarks(scores.overlap)

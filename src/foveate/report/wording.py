@@ -8,30 +8,10 @@ import polars as pl
 from foveate.core.training_set import FITTED_COLUMN
 from foveate.core.viewers import ViewerKind
 from foveate.core.words import count
+from foveate.metrics.table import METRICS
 from foveate.study.study import Study
 
 NOT_ESTIMABLE = "not estimable"
-TITLES = {
-    "nss": "NSS",
-    "auc": "AUC",
-    "shuffled_auc": "Shuffled AUC",
-    "log_likelihood": "Log-likelihood (bits)",
-    "information_gain": "Information gain (bits)",
-    "explained": "Share explained",
-    "cc": "CC",
-    "similarity": "Similarity",
-    "kl": "KL (lower is better)",
-    "chance_adjusted": "Chance-adjusted",
-    "normalised_chance_adjusted": "Normalised chance-adjusted",
-    "scanmatch": "ScanMatch",
-    "edit_similarity": "Edit similarity",
-    "multimatch_shape": "MultiMatch shape",
-    "multimatch_direction": "MultiMatch direction",
-    "multimatch_length": "MultiMatch length",
-    "multimatch_position": "MultiMatch position",
-    "multimatch_duration": "MultiMatch duration",
-    "position_agreement": "Agreement in position",
-}
 Row = Mapping[str, Any]
 Cell = str | tuple[str, str]
 
@@ -39,7 +19,7 @@ Cell = str | tuple[str, str]
 def number(value: float | None, measure: str = "") -> str:
     if value is None:
         return NOT_ESTIMABLE
-    digits = 3 if "auc" in measure else 2
+    digits = METRICS[measure].digits if measure in METRICS else 2
     text = (
         f"{round(value, 2) + 0:.0%}"
         if measure == "explained"
@@ -52,7 +32,7 @@ def span(low: float | None, high: float | None, measure: str = "") -> str:
     return "" if low is None else f"{number(low, measure)} to {number(high, measure)}"
 
 
-def cell(row: Row, measure: str) -> Cell:
+def cell(row: Row, measure: str) -> tuple[str, str]:
     """A table's cell: the value, over its interval."""
     return number(row[measure], measure), span(
         row[f"{measure}_low"], row[f"{measure}_high"], measure

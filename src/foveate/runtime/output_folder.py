@@ -130,6 +130,12 @@ def output_folder(folder: Path, job: str, label: str = "") -> Iterator[OutputFol
         _remove_empty(hidden, existing)
 
 
+def require_replaceable(folder: Path, job: str, names: Iterable[str], label: str = "") -> None:
+    """Before long work, so that it is not lost for want of a place."""
+    with output_folder(folder, job, label) as results:
+        results.require_replaceable(names)
+
+
 def results_in(folder: Path) -> Iterator[Path]:
     """The reports, maps and tables that foveate wrote to this folder, which are nobody's input."""
     for manifest in (folder / HIDDEN).glob("*.jsonl"):

@@ -1,7 +1,10 @@
 """A folder of meshes with gaze per vertex: NAME.gaze.npy beside each mesh's file."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+import polars as pl
 
 from foveate.core.arrays import Floats
 from foveate.core.errors import InputError
@@ -9,14 +12,23 @@ from foveate.core.mesh import Mesh, up_axis
 from foveate.io.folders import files_under
 from foveate.io.mesh import MESH_SUFFIXES, read_mesh
 from foveate.io.vertex_gaze import read_vertex_gaze
+from foveate.study.saved_views import SavedViews
+from foveate.study.settings import Settings
+from foveate.study.study import Study
+from foveate.study.tables import SCANPATH
 
 ENDING = ".gaze.npy"
 _OF_A_STUDY = ("study.toml", "fixations.csv", "stimuli")
+_NO_FIXATIONS = {
+    **dict.fromkeys([*SCANPATH, "dropped"], pl.String),
+    **dict.fromkeys(["index", "x", "y", "duration_ms", "start_ms"], pl.Float64),
+}
 
 
-@dataclass(frozen=True)
-class VertexGazeStudy:
-    folder: Path
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class VertexGazeStudy(Study):
+    """It has no fixations, since its gaze is already summed over time and viewers."""
+
     files: dict[str, tuple[Path | None, Path | None]]
     """By name, the mesh's file and the gaze's. Either may be missing."""
     up: str
@@ -49,11 +61,17 @@ class VertexGazeStudy:
             )
         alone = sorted(set(gaze.values()) - {found for _, found in meshes.values()})
         files = {**meshes, **{name_of(path): (None, path) for path in alone}}
-        return cls(folder, files, up_axis(up)) if files else None
+        if not files:
+            return None
+        fixations = pl.DataFrame(schema=_NO_FIXATIONS)
+        return cls(
+            folder, Settings(), {}, fixations, fixations.select("stimulus"), (),
+            SavedViews(folder, {}), {}, None, files=files, up=up_axis(up),
+        )  # fmt: skip
 
-    @property
-    def title(self) -> str:
-        return self.folder.resolve().name
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.files)
 
     def read(self, name: str) -> tuple[Mesh, Floats]:
         """The mesh, and its gaze as a smoothed density with NaN where it is unmeasured."""

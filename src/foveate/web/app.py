@@ -27,7 +27,7 @@ from foveate.web.uploads import MAX_UPLOAD_BYTES, Uploads
 
 if TYPE_CHECKING:
     from foveate.study.study import Study
-    from foveate.workflows.predict import NamedModel
+    from foveate.workflows.default_models import NamedModel
 
 _STATIC = Path(__file__).parent / "static"
 

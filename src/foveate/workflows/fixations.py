@@ -1,12 +1,21 @@
 """Fixations and data quality from a study, a folder of recordings or one file."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
+import polars as pl
+
 from foveate.core.display import DESKTOP, Box, Display, require_possible_scale
-from foveate.core.errors import InputError
+from foveate.core.errors import InputError, UsageError
+from foveate.core.result import Result
+from foveate.core.viewers import LABELS
+from foveate.core.words import count
 from foveate.io.names import Names
+from foveate.report.recordings import remarks
+from foveate.report.wording import labelled
+from foveate.runtime.jobs import batch
+from foveate.runtime.output_folder import PAGE, output_folder, require_replaceable
 from foveate.study.preprocess.read_recordings import find_recordings, read_recordings
 from foveate.study.preprocess.recording_set import RecordingSet
 from foveate.study.preprocess.source_digest import source_digest
@@ -17,19 +26,110 @@ from foveate.study.stimuli import CONDITIONS_FILE, read_conditions, stimulus_fil
 _TRIALS_WITH_SAMPLES = 12
 
 
+@dataclass(frozen=True, repr=False)
+class Fixations(Result):
+    """What `find_fixations` gives: the `fixations` that were kept, and each trial's `quality`.
+
+    Examples
+    --------
+    >>> rows = [f"{10 * n},{100 if n < 30 else 400},200" for n in range(60)]
+    >>> _ = Path("gaze.csv").write_text("\\n".join(["time_ms,x,y", *rows]))
+    >>> fv.find_fixations("gaze.csv", px_per_deg=30).save("checked").name
+    'index.html'
+    """
+
+    TABLES = "fixations", "quality", "quality_by_subject"
+
+    recorded: RecordingSet
+    title: str
+
+    @property
+    def fixations(self) -> pl.DataFrame:
+        return labelled(self.recorded.table, self.recorded.viewers)
+
+    @property
+    def quality(self) -> pl.DataFrame:
+        """A row per viewer and picture shown, with why it is `left_out`, if it is."""
+        return self.recorded.trials
+
+    @property
+    def quality_by_subject(self) -> pl.DataFrame:
+        return self.recorded.by_subject
+
+    @property
+    def notices(self) -> list[str]:
+        """What failed, was left out or was assumed."""
+        recorded, found = self.recorded, []
+        if recorded.display.is_assumed:
+            found.append(f"No geometry was given, so angles come from {recorded.display}.")
+        return list(filter(None, [*found, LABELS[recorded.viewers].warning, *remarks(recorded)]))
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write the tables and a page that draws a few trials, and return that."""
+        from foveate.report.fixations import write_report
+
+        with output_folder(Path(folder), "fixations") as results:
+            write_report(self.recorded, self.title, results.draft)
+            results.replace_all()
+        return Path(folder, PAGE)
+
+    def __str__(self) -> str:
+        kept = self.quality["left_out"].null_count()
+        return f"{count(len(self.recorded.table), 'fixation')} in {count(kept, 'trial')}."
+
+
 def find_fixations(
     source: str | PathLike[str],
     *,
     method: Method | None = None,
     px_per_deg: float | None = None,
     display: Display | None = None,
-    keep_samples: bool = False,
-) -> RecordingSet:
-    """The options replace what study.toml and the files say. `keep_samples` keeps a few trials'.
+    out: str | PathLike[str] | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> Fixations:
+    """Find fixations in recordings, and measure their quality. This is `foveate fixations`.
 
-    Where there are no stimuli, every trial is kept, in the recording's own coordinates.
+    Parameters
+    ----------
+    source
+        A study, a folder of recordings, or one recording. Where there are no stimuli, every trial
+        is kept, in the recording's own coordinates.
+    method
+        "default", "kim", "kubota" or "tracker", in place of the study's.
+    px_per_deg, display
+        Screen pixels in one degree, or the screen, in place of the study's and the files'.
+    out
+        A folder to save to. It is checked before the work begins.
+    workers, cluster
+        How many files to read at once, or the address of a Dask scheduler.
+
+    Returns
+    -------
+    Fixations
+
+    Examples
+    --------
+    >>> rows = [f"{10 * n},{100 if n < 30 else 400},200" for n in range(60)]
+    >>> _ = Path("gaze.csv").write_text("\\n".join(["time_ms,x,y", *rows]))
+    >>> fv.find_fixations("gaze.csv", px_per_deg=30).fixations["x"].to_list()
+    [100.0, 400.0]
     """
-    path = Path(source)
+    if px_per_deg is not None and display is not None:
+        raise UsageError("Give px_per_deg or display, not both.")
+    if out is not None:
+        require_replaceable(Path(out), "fixations", [PAGE, "fixations.csv", "quality.csv"])
+    path = Path(source).absolute() if cluster else Path(source)
+    with batch(("fixations", source, method, px_per_deg, display), workers, cluster):
+        found = Fixations(_read(path, method, px_per_deg, display), path.resolve().name)
+        if out is not None:
+            found.save(out)
+    return found
+
+
+def _read(
+    path: Path, method: Method | None, px_per_deg: float | None, display: Display | None
+) -> RecordingSet:
     path = path.parent if path.name == "study.toml" else path
     if not path.exists():
         raise InputError(path, "there is no such file or folder.")
@@ -45,7 +145,7 @@ def find_fixations(
             pictures = stimulus_files(path / settings.stimuli.folder)
             listing = settings.file(path, CONDITIONS_FILE)
             boxes = read_conditions(listing, Names(pictures), settings.decimal_mark)[1]
-    traces = max(2, _TRIALS_WITH_SAMPLES // max(1, len(paths))) * keep_samples
+    traces = max(2, _TRIALS_WITH_SAMPLES // max(1, len(paths)))
     is_given = display is not None or px_per_deg is not None
     recorded = read_recordings(
         root, paths, settings, pictures, boxes, traces=traces, overrules_screen=is_given

@@ -1,17 +1,23 @@
 """Predicting a batch of files into a folder of results."""
 
+import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from foveate.core.display import DESKTOP, Display, Point, require_possible_scale
-from foveate.core.errors import InputError, explain
+from foveate.core.errors import InputError, UsageError, explain
 from foveate.core.image import Image
+from foveate.core.mesh import Mesh, up_axis
 from foveate.core.training_set import FITTED_COLUMN
-from foveate.core.view_sets import ViewSet
+from foveate.core.view_sets import ViewSet, standard_name
+from foveate.core.words import count
+from foveate.evaluate.model_sources import ModelSource, resume_key
 from foveate.io.csv_writer import write_rows
 from foveate.io.mesh import MESH_SUFFIXES
 from foveate.io.pdf import split_page
@@ -22,10 +28,21 @@ from foveate.report.mesh_viewer import embedded_modules
 from foveate.report.page import write_page
 from foveate.report.prediction_card import Card, PredictionFiles
 from foveate.report.side_by_side import MAX_COMPARED, side_by_side
-from foveate.runtime.jobs import WORKER_DIED, run_jobs
+from foveate.runtime.jobs import WORKER_DIED, batch, run_jobs
 from foveate.runtime.output_folder import PAGE, OutputFolder, file_digest, output_folder
 from foveate.study.camera_file import CameraFile, views_of
-from foveate.workflows.result_names import ENDINGS, result_stems, short_labels
+from foveate.workflows.default_models import NamedModel, chosen_models
+from foveate.workflows.folder_result import FolderResult
+from foveate.workflows.result_names import (
+    ENDINGS,
+    as_paths,
+    find_inputs,
+    result_stems,
+    short_labels,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
 
 SUMMARY = "summary.csv"
 COLUMNS = (
@@ -38,7 +55,11 @@ MAX_CARDS = 300
 MAX_VIEWERS = 8
 """Later meshes get only still pictures: browsers allow a page few 3D canvases."""
 
-NamedModel = tuple[str, SaliencyModel]
+_SEEN = {"turntable": "Seen on a turntable, front first.", "around": "Seen from all around."}
+_FALLBACK = (
+    "The default model, deep, could not be loaded, so these come from the papers' models, which "
+    "are less accurate."
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +80,7 @@ class Request:
         if self.px_per_deg:
             return f"{self.px_per_deg:g} pixels per degree"
         display = self.display or DESKTOP
-        return f"{display.placement} on {display.screen}" + " (assumed)" * (not self.display)
+        return f"{display.placement} on {display.screen}{'' if self.display else ' (assumed)'}"
 
 
 @dataclass(frozen=True)
@@ -76,13 +97,91 @@ class FileResult:
     """Each result's name and digest."""
 
 
-def predict_files(
-    inputs: Sequence[Path],
-    out: Path,
-    request: Request,
-    on_failure: Callable[[FileResult], None] = lambda _: None,
-) -> list[FileResult]:
-    """Write each input's results, summary.csv and index.html. A failure costs only its own file."""
+class Predictions(FolderResult):
+    """What `predict` gives: a `summary`, and each input's maps and pictures in `folder`.
+
+    Examples
+    --------
+    >>> fv.predict(SAMPLES / "cat.jpg", "gbvs").save("results").name
+    'index.html'
+    """
+
+    JOB, TABLES = "predict", ("summary",)
+    results: Sequence[FileResult]
+
+    @property
+    def summary(self) -> "pl.DataFrame":
+        """A row per input, as in summary.csv."""
+        import polars as pl
+
+        rows = [dict.fromkeys(COLUMNS) | _summary_row(one) for one in self.results]
+        return pl.DataFrame(rows, infer_schema_length=None)
+
+    def __str__(self) -> str:
+        return f"Predicted {sum(not one.error for one in self.results)} of {len(self.results)}."
+
+
+def predict(
+    files: str | PathLike[str] | Iterable[str | PathLike[str]],
+    model: ModelSource | None = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    gaze: Sequence[Point] = (),
+    px_per_deg: float | None = None,
+    display: Display | None = None,
+    up: str = "y",
+    views: ViewSet | CameraFile | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> Predictions:
+    """Predict attention on files, with their heat maps and a page. This is `foveate predict`.
+
+    A file that fails is logged and has its cause in the summary, and the rest go on.
+
+    Parameters
+    ----------
+    files
+        Pictures, PDFs, meshes, folders of them, or patterns such as "*.jpg".
+    model
+        Anything that `model` takes; deep by default.
+    out
+        The folder to write to as the work goes on. The same call then resumes after a stop.
+    gaze
+        Earlier fixations as (x, y) in pixels, oldest first, to predict the next one.
+    px_per_deg, display
+        How large the pictures are seen: their pixels in one degree, or the screen.
+    up, views
+        Each mesh's upward axis, and how it is shown.
+    workers, cluster
+        How many files to work on at once, or the address of a Dask scheduler.
+
+    Returns
+    -------
+    Predictions
+
+    Examples
+    --------
+    >>> fv.predict(SAMPLES / "cat.jpg", "gbvs").summary.select("status", "map").row(0)
+    ('ok', 'cat.gbvs.map.png')
+    """
+    # A wrong viewing is a wrong call, not a failure of every file.
+    Image([[0]]).seen(px_per_deg=px_per_deg, display=display)
+    if not (inputs := find_inputs(as_paths(files))):
+        raise UsageError("Name at least one picture, mesh or folder.")
+    found, key = Predictions(out), None if out is None else resume_key(model)
+    call = "predict", inputs, key, out, gaze, px_per_deg, display, up, views
+    with batch(None if key is None else call, workers, cluster):
+        for_images, for_meshes = chosen_models(model)
+        notice = _FALLBACK if not model and for_images[0] != "deep" else ""
+        request = Request(
+            for_images, for_meshes, gaze, px_per_deg, display, up_axis(up), views, notice
+        )
+        found.results = _predict_files(inputs, found.folder, request)
+    found.files = [*(name for one in found.results for name in one.files), SUMMARY, PAGE]
+    return found
+
+
+def _predict_files(inputs: Sequence[Path], out: Path, request: Request) -> list[FileResult]:
     named = [
         request.mesh_model if path.suffix.lower() in MESH_SUFFIXES else request.image_model
         for path in inputs
@@ -95,7 +194,7 @@ def predict_files(
         present = set(map(str.casefold, os.listdir(out)))  # noqa: PTH208
         wanted = PAGE, SUMMARY, *(stem + ending for stem in stems for ending in ENDINGS)
         results.require_replaceable(name for name in wanted if name.casefold() in present)
-        outcomes = _predict_each(inputs, named, stems, request, results, on_failure)
+        outcomes = _predict_each(inputs, named, stems, request, results)
         _write_summary(outcomes, request, results.draft)
         results.publish([SUMMARY, PAGE])
     return outcomes
@@ -107,7 +206,6 @@ def _predict_each(
     stems: Sequence[str],
     request: Request,
     results: OutputFolder,
-    on_failure: Callable[[FileResult], None],
 ) -> list[FileResult]:
     labels = short_labels(inputs)
     with_viewer = [n for n, p in enumerate(inputs) if p.suffix.lower() in MESH_SUFFIXES][
@@ -153,7 +251,7 @@ def _predict_each(
     task, jobs = f"Predicting with {request.image_model[0]}", range(len(inputs))
     for outcome in run_jobs(task, run, jobs, FileResult, is_done=is_done, lost=failed):
         if outcome.error:
-            on_failure(outcome)
+            logging.getLogger("foveate").warning(f"{outcome.path}: {outcome.error}")
         elif drafted := [name for name in outcome.files if (draft / name).exists()]:
             results.publish(drafted, outdated)
             outdated = []
@@ -196,9 +294,37 @@ def _predict(
         if (is_fitted := model.was_fitted_on(image)) is not False:
             result.facts[FITTED_COLUMN] = "true" if is_fitted else "unknown"
         return result
-    views = views_of(path, request.views)
-    size = request.px_per_deg, request.display
-    return mesh_result.predict_mesh(stimulus, model, views, request.gaze, *size, path_for)
+    return _predict_mesh(stimulus, model, views_of(path, request.views), request, path_for)
+
+
+def _predict_mesh(
+    mesh: Mesh,
+    model: SaliencyModel,
+    views: ViewSet | None,
+    request: Request,
+    path_for: Callable[[str], Path],
+) -> PredictionFiles:
+    """The gaze and the viewing size are in a camera's pixels, so a turntable ignores them."""
+    from foveate.models.surface_prediction import CameraPrediction, SurfacePrediction
+    from foveate.surface.render import Renderer
+
+    # Held until the pictures are drawn, so that they and the model share one set-up.
+    _renderer = Renderer.shared(mesh)
+    if standard := standard_name(views or "turntable"):
+        prediction = model.predict(mesh, views=views)
+        seen = _SEEN[standard] if isinstance(prediction, SurfacePrediction) else ""
+    else:
+        prediction = model.predict(
+            mesh, views=views, px_per_deg=request.px_per_deg, display=request.display
+        )
+        seen = f"Seen through {count(len(prediction.cameras), 'camera')}."
+    if len(request.gaze) and isinstance(prediction, CameraPrediction):
+        image_result.require_on_picture(np.array(request.gaze), prediction.view)
+        prediction = prediction.after(request.gaze)
+        seen += " This is the next fixation after the given gaze."
+    elif len(request.gaze):
+        seen += " The gaze is not used: on a mesh it needs one camera."
+    return mesh_result.write_mesh_result(mesh, prediction, path_for, seen)
 
 
 def _summary_row(outcome: FileResult) -> dict[str, object]:

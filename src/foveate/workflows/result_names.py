@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from os import PathLike
 from pathlib import Path
 
 from foveate.io.folders import expanded, files_under
@@ -13,6 +14,10 @@ from foveate.report import image_result, mesh_result
 
 ENDINGS = tuple(f".{ending}" for ending in (*image_result.ENDINGS, *mesh_result.ENDINGS))
 _LONGEST_NAME_BYTES = 160
+
+
+def as_paths(given: str | PathLike[str] | Iterable[str | PathLike[str]]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | PathLike) else list(map(Path, given))
 
 
 def find_inputs(paths: Sequence[Path]) -> list[Path]:

@@ -1,61 +1,154 @@
-"""A simplified mesh, and a page that sets it beside the original and the unweighted result."""
+"""A mesh file with fewer triangles, kept where people look."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
+from os import PathLike
 from pathlib import Path
-
-import cv2
-import numpy as np
+from typing import TYPE_CHECKING
 
 from foveate.core.arrays import Floats
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
-from foveate.core.prediction import Prediction
-from foveate.core.view import Camera, View
-from foveate.io.mesh_writer import left_out, writable_suffix, write_mesh
-from foveate.plot.wireframe import wireframe
-from foveate.report.mesh_result import BACKGROUND, paint, surface_scale
-from foveate.report.page import Picture, write_page
+from foveate.core.result import Result
+from foveate.evaluate.model_sources import ModelSource
+from foveate.io.mesh import read_mesh
+from foveate.io.mesh_writer import writable_suffix, write_mesh
+from foveate.io.vertex_gaze import read_vertex_gaze
+from foveate.metrics.surface_error import Errors, errors_of
+from foveate.report import simplify as report
 from foveate.runtime.output_folder import OutputFolder, output_folder
 from foveate.runtime.threads import in_threads
-from foveate.surface.distance import distances_to
-from foveate.surface.importance import most_attended
-from foveate.surface.render import Renderer
 from foveate.surface.simplify import simplify
-from foveate.surface.viewpoint import best_viewpoint
+from foveate.workflows.default_models import chosen_models
 
-_VIEW_PX = 640
-_ZOOM = 3
-# An error below this share of the diagonal is rounding.
-_EXACT = 1e-9
+if TYPE_CHECKING:
+    import polars as pl
 
 
-@dataclass(frozen=True)
-class Errors:
-    """Distances from the original's vertices to a result, as shares of the diagonal."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Simplification(Result):
+    """What `simplify_file` gives: the new `mesh`, and its `errors` beside plain simplification's.
 
-    attended: float
-    """The area-weighted mean over the tenth of the surface that draws most attention."""
-    overall: float
-    largest: float
+    Examples
+    --------
+    >>> low = fv.simplify_file(SAMPLES / "statue.ply", 500, model="uniform")
+    >>> low.save("low", "statue.glb").name
+    'statue.glb.html'
+    """
+
+    TABLES = ("errors",)
+
+    mesh: Mesh
+    plain: Mesh
+    original: Mesh
+    attention: Floats
+    weighted_by: str
+    faces_asked: int
+    inputs: Sequence[Path]
+    distances: Sequence[Errors]
+
+    @property
+    def errors(self) -> "pl.DataFrame":
+        """Distances from the original, as shares of its diagonal."""
+        import polars as pl
+
+        rows = zip(self._results.items(), self.distances, strict=True)
+        return pl.DataFrame(
+            {"result": name.lower(), "faces": len(mesh.faces), **asdict(errors)}
+            for (name, mesh), errors in rows
+        )
+
+    def notices(self, file: Path) -> list[str]:
+        """What fell short of the call, or would be lost in a file of that name."""
+        return report.notices_of(self.original, self.mesh, self.faces_asked, file)
+
+    def save(self, folder: str | PathLike[str], name: str | None = None) -> Path:
+        """Write the mesh, by default as NAME-simplified.glb, and return the page beside it."""
+        out = Path(folder, name or f"{self.inputs[0].stem}-simplified.glb")
+        page = page_beside(out)
+        with _output(out, self.inputs) as results:
+            report.write_report(
+                results.draft / page.name,
+                self.original,
+                self.attention,
+                self._results,
+                self.distances,
+                title=self.inputs[0].name,
+                source=f"{self.weighted_by}, with {self.original.up.upper()} up",
+                name=out.name,
+                notices=self.notices(out),
+            )
+            results.publish([], withdrawn=[page.name])
+            with results.in_place(out.name) as path:
+                write_mesh(path, self.mesh)
+            results.publish([page.name])
+        return page
+
+    @property
+    def _results(self) -> dict[str, Mesh]:
+        return {"Weighted": self.mesh, "Plain": self.plain}
+
+    def __str__(self) -> str:
+        kept = f"{len(self.mesh.faces):,} of {len(self.original.faces):,} faces"
+        return f"{kept}, weighted by {self.weighted_by}.\n{report.headline(*self.distances)}"
 
 
-@dataclass(frozen=True)
-class Outcome:
-    faces: int
-    headline: str
-    notices: list[str]
+def simplify_file(
+    path: str | PathLike[str],
+    faces: float,
+    *,
+    model: ModelSource | None = None,
+    gaze: str | PathLike[str] | None = None,
+    up: str = "y",
+    out: str | PathLike[str] | None = None,
+) -> Simplification:
+    """Reduce a mesh to fewer triangles, kept where people look. This is `foveate simplify`.
 
+    Parameters
+    ----------
+    path
+        The mesh's file, which is never changed.
+    faces
+        How many triangles to keep, as an int; or what share of them, as a float up to 1.
+    model, gaze
+        What predicts attention, deep by default; or a .npy file of recorded gaze per vertex.
+    up
+        The mesh's upward axis.
+    out
+        The new mesh's file. Its page is written beside it.
 
-def errors_of(result: Mesh, original: Mesh, attention: Floats) -> Errors:
-    used = original.vertex_areas > 0
-    areas, top = original.vertex_areas[used], most_attended(original, attention)[used]
-    distances = distances_to(result, original.vertices[used]) / math.dist(*original.bounds)
-    distances[distances < _EXACT] = 0
-    attended, overall = (float(np.average(distances, weights=w)) for w in (areas * top, areas))
-    return Errors(attended, overall, float(distances.max()))
+    Returns
+    -------
+    Simplification
+
+    Examples
+    --------
+    >>> len(fv.simplify_file(SAMPLES / "statue.ply", 500, model="uniform").mesh.faces)
+    500
+    """
+    if model is not None and gaze is not None:
+        raise UsageError("Give a model or recorded gaze, not both.")
+    if not (0 < faces <= 1 or (faces > 1 and faces == int(faces))):
+        raise UsageError(f"faces is a whole number, or a share up to 1; not {faces}.")
+    inputs = [Path(one) for one in (path, gaze, model) if isinstance(one, str | PathLike)]
+    if out is not None:
+        with _output(Path(out), inputs):
+            pass
+    original = read_mesh(Path(path), up=up)
+    if gaze is not None:
+        source, attention = f"the gaze in {Path(gaze).name}", read_vertex_gaze(Path(gaze), original)
+    else:
+        _, (name, chosen) = chosen_models(model)
+        source, attention = f"the model {name}", chosen.predict(original).map
+    is_share = isinstance(faces, float) and faces <= 1
+    count = max(round(faces * len(original.faces)), 1) if is_share else int(faces)
+    weighted, plain = in_threads(lambda given: simplify(original, count, given), [attention, None])
+    errors = [errors_of(one, original, attention) for one in (weighted, plain)]
+    result = Simplification(weighted, plain, original, attention, source, count, inputs, errors)
+    if out is not None:
+        result.save(Path(out).parent, Path(out).name)
+    return result
 
 
 def page_beside(out: Path) -> Path:
@@ -63,7 +156,7 @@ def page_beside(out: Path) -> Path:
 
 
 @contextmanager
-def simplified_output(out: Path, inputs: Sequence[Path]) -> Iterator[OutputFolder]:
+def _output(out: Path, inputs: Sequence[Path]) -> Iterator[OutputFolder]:
     """The mesh and its page may replace nothing but an earlier result."""
     writable_suffix(out)
     names = out.name, page_beside(out).name
@@ -73,117 +166,3 @@ def simplified_output(out: Path, inputs: Sequence[Path]) -> Iterator[OutputFolde
     with output_folder(out.parent, "simplify", out.name) as results:
         results.require_replaceable(names)
         yield results
-
-
-def write_simplified(
-    mesh: Mesh,
-    faces: int,
-    attention: Floats,
-    out: Path,
-    folder: OutputFolder,
-    *,
-    title: str,
-    source: str,
-) -> Outcome:
-    """`title` names the mesh, and `source` says where the attention came from."""
-    weighted, plain = in_threads(lambda given: simplify(mesh, faces, given), [attention, None])
-    errors = [errors_of(result, mesh, attention) for result in (weighted, plain)]
-    results = {"Weighted": weighted, "Plain": plain}
-    headline, notices = _headline(*errors), _notices(mesh, weighted, faces, out)
-    rows = [
-        [name, f"{len(result.faces):,}", *map(_share, (e.attended, e.overall, e.largest))]
-        for (name, result), e in zip(results.items(), errors, strict=True)
-    ]
-    pictures = _pictures(mesh, results, np.nan_to_num(attention))
-    write_page(
-        folder.draft,
-        "simplify",
-        None,
-        page_beside(out).name,
-        title=title,
-        source=f"{source}, with {mesh.up.upper()} up",
-        name=out.name,
-        faces=(len(mesh.faces), len(weighted.faces)),
-        headline=headline,
-        notices=notices,
-        rows=rows,
-        **pictures,
-    )
-    folder.publish([], withdrawn=[page_beside(out).name])
-    with folder.in_place(out.name) as path:
-        write_mesh(path, weighted)
-    folder.publish([page_beside(out).name])
-    return Outcome(len(weighted.faces), headline, notices)
-
-
-def _share(error: float) -> str:
-    return f"{np.format_float_positional(100 * error, 3, fractional=False, trim='-')}%"
-
-
-def _headline(weighted: Errors, plain: Errors) -> str:
-    if not weighted.largest:
-        return "Every vertex of the original lies on the result."
-    if not plain.attended:
-        return f"The mean error is {_share(weighted.overall)} of the diagonal."
-    return (
-        f"Against plain simplification, the error is {weighted.attended / plain.attended:.2f}× "
-        f"on the tenth of the surface that draws most attention, "
-        f"and {weighted.overall / plain.overall:.2f}× overall."
-    )
-
-
-def _notices(original: Mesh, result: Mesh, faces: int, out: Path) -> list[str]:
-    notices, reached = [], len(result.faces)
-    if result is original:
-        notices.append(f"The mesh has only {reached:,} faces, so none was removed.")
-    elif reached > faces:
-        notices.append(
-            f"{faces:,} faces cannot be reached without losing a part, a hole or a handle, or "
-            f"folding a face. It stopped at {reached:,}, where little of the shape may be left: "
-            "ask for more faces, or delete the mesh's small loose parts."
-        )
-    elif reached < faces:
-        notices.append(
-            f"The result has {reached:,} faces, not {faces:,}: faces inside a surface go in "
-            "pairs, and repeated ones are dropped."
-        )
-    if lost := left_out(out, result):
-        kind = out.suffix[1:].upper()
-        notices.append(f"The {kind} file lacks the mesh's {' and '.join(lost)}. Use .glb or .obj.")
-    return notices
-
-
-def _pictures(mesh: Mesh, results: dict[str, Mesh], attention: Floats) -> dict[str, object]:
-    renderers = {name: Renderer(shown) for name, shown in {"Original": mesh, **results}.items()}
-    original, prediction = renderers["Original"], Prediction(attention, mesh)
-    cameras, scale = _cameras(original, prediction.map), surface_scale(mesh, prediction.map)
-
-    def view(renderer: Renderer, camera: Camera, *, coloured: bool = False) -> View:
-        return renderer.render(camera, "diffuse", background=BACKGROUND, coloured=coloured)
-
-    comparisons = {
-        heading: [
-            Picture.of(name, wireframe(view(renderer, camera, coloured=True)))
-            for name, renderer in renderers.items()
-        ]
-        for heading, camera in cameras.items()
-    }
-    maps = [Picture.of(h, paint(view(original, c), prediction, scale)) for h, c in cameras.items()]
-    return {"comparisons": comparisons, "maps": maps, "ticks": scale.ticks}
-
-
-def _cameras(renderer: Renderer, attention: Floats) -> dict[str, Camera]:
-    mesh, size = renderer.mesh, _VIEW_PX
-    azimuth_deg, elevation_deg = best_viewpoint(mesh, attention)
-    camera = Camera.framing(mesh, azimuth_deg, elevation_deg, width=size, height=size)
-    seen = np.square(renderer.render(camera, "diffuse").project(attention))
-    for _ in range(2):
-        seen = cv2.blur(seen, (size // _ZOOM // 2,) * 2)
-    row, column = np.unravel_index(seen.argmax(), seen.shape)
-    shift = (np.array([column, row]) / size - 0.5) @ camera.axes[:2] * camera.span
-    close = replace(camera, target=tuple(camera.target + shift), span=camera.span / _ZOOM)
-    return {
-        "The side that draws most attention": camera,
-        "A closer look": close,
-        "The far side": Camera.framing(mesh, azimuth_deg + 180, 10, width=size, height=size),
-    }

@@ -30,6 +30,8 @@ class Kubota(ImageModel):
     fitted_on: History = ()
     name = "kubota"
     method = "the gaze-dependent model of Kubota et al. (2012)"
+    cross_validation = "kubota2012"
+    fit_options = "rings", "sectors", "first_saccades", "split"
 
     def on_image(self, image: Image) -> Prediction:
         features = by_screen(image, kubota_features)

@@ -1,0 +1,120 @@
+"""Each command is one call, whose result saves what the command writes. Viewers are simulated."""
+
+import gc
+import sys
+from pathlib import Path
+from unittest.mock import Mock
+
+import polars as pl
+import pytest
+from labs import STRETCHED, Asc, lab
+from solids import ball
+from studies import spot_study
+
+import foveate as fv
+from foveate.cli import main
+from foveate.evaluate.evaluator import Evaluator
+from foveate.evaluate.scores import Scores
+
+OWN_MODEL = """
+import foveate as fv
+class Red:
+    def predict(self, image):
+        return fv.Prediction(image.pixels[..., 0] * 1.0)
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    spot_study(Path("study"), 5, 3, 4)
+    Asc().trial("!V IMGLOAD FILL a.png").save(lab(Path("lab"), STRETCHED) / "recordings/s1.asc")
+    fv.write_mesh("ball.ply", ball())
+
+
+def contents(folder):
+    files = (path for path in Path(folder).rglob("*") if ".foveate" not in path.parts)
+    return {path.relative_to(folder): path.read_bytes() for path in files if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("command", "call"),
+    [
+        ("predict study --model gbvs --out a", lambda: fv.predict("study", "gbvs")),
+        ("score study --model gbvs --out a", lambda: fv.score("study", "gbvs")),
+        (
+            "fit study --model kubota --rings 1 --halves 1 --out a/kubota-fitted.safetensors",
+            lambda: fv.fit("study", "kubota", rings=1, halves=1),
+        ),
+        ("fixations lab --out a", lambda: fv.find_fixations("lab")),
+        ("init lab --out a", lambda: fv.draft_study("lab")),
+        (
+            "render ball.ply --display 80x64,34.0x27.0,61 --out a",
+            lambda: fv.render_study("ball.ply", display=fv.Display(80, 64, 34.0, 27.0, 61.0)),
+        ),
+        (
+            "simplify ball.ply --faces 25% --model centre --out a/ball-simplified.glb",
+            lambda: fv.simplify_file("ball.ply", 0.25, model="centre"),
+        ),
+    ],
+    ids=lambda given: given.split()[0] if isinstance(given, str) else "",
+)
+def test_a_result_saves_what_its_command_writes(command, call):
+    assert main(command.split()) == 0
+    result = call()
+    assert result.save("b").is_file() and contents("a") == contents("b")
+    for name in result.TABLES:
+        table = getattr(result, name)
+        assert isinstance(table, pl.DataFrame) and result.to_pandas(name).shape == table.shape
+    assert len(result.to_pandas()) and "<table" in result._repr_html_()
+
+
+def test_saving_replaces_nothing_of_the_users():
+    Path("out").mkdir()
+    Path("out/summary.csv").write_text("mine")
+    for result in fv.predict("study/stimuli/p0.png", "centre"), fv.score("study", "centre"):
+        with pytest.raises(fv.FoveateError, match="already there"):
+            result.save("out")
+    assert contents("out") == {Path("summary.csv"): b"mine"}
+
+
+def test_results_that_were_never_saved_leave_nothing_behind():
+    result = fv.predict("study/stimuli/p0.png", "centre")
+    folder = result.folder
+    assert (folder / result.summary["map"][0]).exists()
+    del result
+    gc.collect()
+    assert not folder.exists()
+
+
+def test_a_models_name_stays_text_in_a_notebook():
+    assert "<b>" not in fv.score("study", {"<b>": "centre"})._repr_html_()
+
+
+@pytest.mark.parametrize(("model", "resumes"), [("gbvs", True), ("mine:Red", False)])
+def test_a_call_resumes_unless_it_runs_the_users_code(monkeypatch, model, resumes):
+    Path("mine.py").write_text(OWN_MODEL)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Scores, "save", Mock(side_effect=KeyboardInterrupt))
+        fv.score("study", model, out="out")
+    calls, real = [], Evaluator.evaluate
+    monkeypatch.setattr(Evaluator, "evaluate", lambda *both: calls.append(0) or real(*both))
+    assert fv.score("study", model, out="out").summary["stimuli"][0] == 5
+    assert len(calls) == (0 if resumes else 5)
+
+
+def test_the_command_line_takes_a_users_class(monkeypatch, capsys):
+    Path("theirs.py").write_text(OWN_MODEL)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    assert main(["score", "study", "--model", "theirs.py:Red", "--metric", "auc"]) == 0
+    row = pl.read_csv("foveate-scores/summary.csv").row(0, named=True)
+    assert row["model"] == "Red" and row["auc"] > 0.8 and "nss" not in row
+    assert main(["predict", "study", "--model", "theirs:Blue"]) == 2
+    assert "theirs:Blue gives no model (AttributeError" in capsys.readouterr().err
+
+
+def test_a_model_refuses_an_option_that_its_fit_lacks():
+    with pytest.raises(fv.FoveateError, match=r"takes no ring\. It takes rings"):
+        fv.fit("study", "kubota", ring=2)
