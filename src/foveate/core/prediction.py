@@ -112,7 +112,8 @@ class Prediction:
             cell = np.array([_draw_index(grid[row], rng), row]) + rng.random(2)
             points[n] = cell * picture.shape[::-1] / grid.shape[::-1]
         durations = self.durations(np.vstack([picture.viewing.start, points]), rng)
-        return Scanpath(subject, points, durations, np.arange(fixations), np.ones(fixations, bool))
+        is_target = np.ones(fixations, bool)
+        return Scanpath(subject, points, durations, np.arange(fixations), is_target, "simulated")
 
     @property
     def _picture(self) -> Image:

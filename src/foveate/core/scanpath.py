@@ -10,6 +10,7 @@ from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.display import Point, ViewingGeometry
 from foveate.core.image import Image
 from foveate.core.training_set import TrainingSet
+from foveate.core.viewers import ViewerKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,8 @@ class Scanpath:
     """Each fixation's number; the first saccade leads to number 0."""
     is_target: Bools
     """False where a fixation is history only: off the stimulus, or begun before it appeared."""
+    viewers: ViewerKind = "people"
+    """Whose gaze it is, so that a figure can say so."""
 
     @property
     def x(self) -> Floats:

@@ -1,13 +1,14 @@
-"""Delimited text, as programs and people save it."""
+"""Tables: delimited text as programs and people save it, and data frames."""
 
 import csv
 import io
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from foveate.core.limits import MAX_ROWS
 from foveate.io.table_header import (
     Columns,
     Header,
+    choose_header,
     find_header,
     other_columns,
 )
@@ -35,6 +37,18 @@ _DECIMAL = (
 )
 
 
+class PandasFrame(Protocol):
+    """pandas is not a dependency, so its frames are known by what is used of them."""
+
+    @property
+    def index(self) -> Any: ...
+
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+
+DataFrame = pl.DataFrame | PandasFrame
+
+
 @dataclass(frozen=True)
 class Table:
     """The rows below a header, as text until `numbers` is asked for."""
@@ -52,6 +66,8 @@ class Table:
     """As the user states it, for where the numbers themselves do not tell."""
     settling: str = ""
     """How the user could state it, as the end of a sentence."""
+    row_word: str = "line"
+    """A data frame has a "row", and its `lines` count from 0."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -86,7 +102,7 @@ class Table:
         if wrong.any():
             row = wrong.arg_true()[0]
             value = (self.cells[name][row] or "")[:60]
-            where = f"line {self.lines[row]}: {value!r} in column {self.headers[name]}"
+            where = f"{self.row_word} {self.lines[row]}: {value!r} in column {self.headers[name]}"
             raise InputError(self.path, f"{where} {reason}")
 
     def where(self, keep: pl.Series) -> "Table":
@@ -181,18 +197,76 @@ def parse_table(
 ) -> Table:
     """`read_table` for text already read, which begins at the file's `first_line`."""
     header = find_header(path, text, required, optional)
+    others = other_columns(header, [*required, *optional]) if keep_others else {}
+    places = _single_places(path, header, f"line {header.line + first_line - 1}") | others
+    cells, lines = _split(path, text[header.body_offset :], header, places, first_line)
+    return _filled_rows(path, cells, lines, header, places, others)
+
+
+def frame_table(path: FilePath, frame: DataFrame, required: Columns, optional: Columns) -> Table:
+    """`read_table` for a polars or pandas frame, keeping other columns. Errors name `path`."""
+    columns: list[tuple[object, Any]]
+    if isinstance(frame, pl.DataFrame):
+        columns = [(column.name, column) for column in frame]
+    elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        # A pandas index that has a name is data, as after set_index("subject").
+        named = [n for n in frame.index.names if n is not None and n not in frame.columns]
+        columns = [*((n, frame.index.get_level_values(n)) for n in named), *frame.items()]
+    else:
+        raise InputError(path, f"give a polars or pandas DataFrame, not a {type(frame).__name__}.")
+    names = Header(0, 0, ",", [str(name).strip() for name, _ in columns], {})
+    header = choose_header(path, [names], required, optional)
+    others = other_columns(header, [*required, *optional])
+    places = _single_places(path, header, "it") | others
+    cells = pl.DataFrame({name: _as_text(columns[place][1]) for name, place in places.items()})
+    rows = pl.int_range(len(cells), eager=True)
+    return replace(_filled_rows(path, cells, rows, header, places, others), row_word="row")
+
+
+def _as_text(column: Any) -> pl.Series:
+    """A polars or pandas column as a file would hold it. `pl.from_pandas` would need pyarrow."""
+    if not isinstance(column, pl.Series):
+        values = column.to_numpy()
+        if values.dtype.kind not in "iuf" or column.dtype.kind in "iu":
+            values = column.astype(object).where(column.notna(), None).tolist()
+        try:
+            column = pl.Series(values)
+        except (TypeError, ValueError, OverflowError):
+            column = pl.Series(values, dtype=pl.Object)
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+        # One gap makes floats of a column of ids, and viewer 7 is not to become "7.0".
+        if ((column == column.round()) & (column.abs() < 2**53)).all():
+            column = column.cast(pl.Int64)
+    text = None
+    if column.dtype != pl.Object:
+        with suppress(pl.exceptions.PolarsError):
+            text = column.cast(pl.String)
+    if text is None:
+        text = pl.Series([v if v is None else str(v) for v in column.to_list()], dtype=pl.String)
+    return pl.Series(text.str.strip_chars().replace("", None))
+
+
+def _single_places(path: FilePath, header: Header, where: str) -> dict[str, int]:
     for found in header.places.values():
         if len(found) > 1:
             raise InputError(
                 path,
-                f"line {header.line + first_line - 1} has {len(found)} columns called "
-                f"{header.cells[found[0]]!r}. Rename or remove all but one.",
+                f"{where} has {len(found)} columns called {header.cells[found[0]]!r}. Rename or "
+                "remove all but one.",
             )
-    places = {name: found[0] for name, found in header.places.items()}
-    others = other_columns(header, [*required, *optional]) if keep_others else {}
-    places |= others
+    return {name: found[0] for name, found in header.places.items()}
+
+
+def _filled_rows(
+    path: FilePath,
+    cells: pl.DataFrame,
+    lines: pl.Series,
+    header: Header,
+    places: Mapping[str, int],
+    others: Iterable[str],
+) -> Table:
     headers = {name: header.cells[place] for name, place in places.items()}
-    cells, lines = _split(path, text[header.body_offset :], header, places, first_line)
     is_empty = pl.all_horizontal(pl.all().is_null())
     # Files joined end to end repeat their header.
     is_header = pl.all_horizontal(pl.nth(n).eq_missing(h) for n, h in enumerate(headers.values()))

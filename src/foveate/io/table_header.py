@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -25,6 +25,7 @@ class Header:
     """A table's header row, and where our columns are in it."""
 
     line: int
+    """From 1; or 0 for a data frame's column names."""
     body_offset: int
     separator: str
     cells: list[str]
@@ -67,8 +68,15 @@ def _letters(header: str) -> str:
 
 
 def find_header(path: FilePath, text: str, required: Columns, optional: Columns) -> Header:
+    return choose_header(path, header_rows(text), required, optional)
+
+
+def choose_header(
+    path: FilePath, rows: Iterable[Header], required: Columns, optional: Columns
+) -> Header:
+    """The first of these rows that has all the `required` columns."""
     nearest, best = None, (-1, False)
-    for row in header_rows(text):
+    for row in rows:
         found = find_columns(row.cells, required)
         if len(found) == len(required):
             row.places.update(found | find_columns(row.cells, optional))
@@ -84,9 +92,8 @@ def find_header(path: FilePath, text: str, required: Columns, optional: Columns)
         if name not in found
     ]
     listed = ", ".join(cell[:40] for cell in nearest.cells[:40] if cell)
-    raise InputError(
-        path, f"it has no column for {', '.join(missing)}. Line {nearest.line} has: {listed}."
-    )
+    where = f"Line {nearest.line}" if nearest.line else "It"
+    raise InputError(path, f"it has no column for {', '.join(missing)}. {where} has: {listed}.")
 
 
 def other_columns(header: Header, ours: Sequence[str]) -> dict[str, int]:

@@ -10,7 +10,7 @@ from foveate.core.errors import InputError, UsageError
 from foveate.gaze.areas import Area, Ellipse, Polygon, Rectangle
 from foveate.io.csv_writer import write_rows
 from foveate.io.names import Names
-from foveate.io.table import DecimalMark
+from foveate.io.table import DataFrame, DecimalMark
 from foveate.study.tables import STIMULUS_HEADERS, read_study_table
 
 FILE = "areas.csv"
@@ -35,13 +35,16 @@ _BOXED: dict[str, type[Rectangle | Ellipse]] = {
 
 
 def read_areas(
-    path: str | PathLike[str], stimuli: Iterable[str] = (), decimal_mark: DecimalMark | None = None
+    path: str | PathLike[str],
+    stimuli: Iterable[str] = (),
+    decimal_mark: DecimalMark | None = None,
+    given: DataFrame | None = None,
 ) -> Areas:
     """The file's areas; none if there is no file. Given `stimuli`, each row must name one."""
     path, stimuli = Path(path), list(stimuli)
-    if not path.exists():
+    if given is None and not path.exists():
         return {}
-    table = read_study_table(path, _REQUIRED, _OPTIONAL, decimal_mark)
+    table = read_study_table(path, _REQUIRED, _OPTIONAL, decimal_mark, given)
     if table.has("format_version") and (table.numbers("format_version") > FORMAT_VERSION).any():
         raise InputError(path, "a newer foveate wrote these areas. Upgrade foveate to open them.")
     for name in _REQUIRED:
@@ -59,7 +62,7 @@ def read_areas(
                 raise UsageError(f"{typed} has two areas called {name!r}. Rename one.")
             own[name] = _area(row.get("shape"), [row.get(s) for s in _BOX], row.get("corners"))
         except UsageError as error:
-            raise InputError(path, f"line {row['line']}: {error}") from None
+            raise InputError(path, f"{table.row_word} {row['line']}: {error}") from None
     return areas
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from foveate.core.errors import InputError
 from foveate.core.viewers import LABELS
 from foveate.io.names import Names
-from foveate.io.table import Table
+from foveate.io.table import DataFrame, Table
 from foveate.study.settings import FixationSettings, Settings
 from foveate.study.table_checks import require_viewing_times, require_whole_viewings
 from foveate.study.tables import SCANPATH, STIMULUS_HEADERS, conditions_in, read_study_table
@@ -43,12 +43,14 @@ SHORTEST_LATENCY_MS = 80
 """No eye reaches a new place sooner after a picture appears."""
 
 
-def read_fixations(path: Path, settings: Settings, names: Names) -> pl.DataFrame:
+def read_fixations(
+    path: Path, settings: Settings, names: Names, given: DataFrame | None = None
+) -> pl.DataFrame:
     """The file's rows in order of viewing, in its own coordinates, with any further columns.
 
     `stimulus` is the file's name where one is found. `start_ms` counts from the stimulus's onset.
     """
-    if not path.is_file():
+    if given is None and not path.is_file():
         raise InputError(
             path,
             "there is no such file. It needs the columns stimulus, subject, x and y. For a "
@@ -56,7 +58,7 @@ def read_fixations(path: Path, settings: Settings, names: Names) -> pl.DataFrame
         )
     named = {ours: [theirs] for ours, theirs in settings.columns if theirs}
     optional = {ours: headers for ours, headers in _OPTIONAL.items() if ours not in named}
-    table = read_study_table(path, {**_REQUIRED, **named}, optional, settings.decimal_mark)
+    table = read_study_table(path, {**_REQUIRED, **named}, optional, settings.decimal_mark, given)
     if not len(table):
         raise InputError(path, "it has a header and no fixations.")
     for name in "stimulus", "subject":

@@ -16,7 +16,6 @@ from foveate.core.display import PLACEMENTS, is_page
 from foveate.core.errors import InputError
 from foveate.core.grid import resample
 from foveate.core.sampling import evenly
-from foveate.io.image import read_image
 from foveate.study.fixation_table import SHORTEST_LATENCY_MS
 from foveate.study.placement import NO_POSITION, OFF_STIMULUS, ON_CROSS
 from foveate.study.settings import Settings
@@ -169,7 +168,7 @@ def _holds_the_content(low: Floats, high: Floats, stimuli: list[PlacedStimulus])
     side, detail = 128, np.zeros((127, 127))
     for n in evenly(len(stimuli), 8):
         with suppress(InputError):
-            grey = resample(read_image(stimuli[n].path).pixels, (side, side)).mean(axis=2)
+            grey = resample(stimuli[n].read().pixels, (side, side)).mean(axis=2)
             detail += np.abs(np.diff(grey, axis=0))[:, 1:] + np.abs(np.diff(grey, axis=1))[1:]
     (left, top), (right, bottom) = (np.clip([low - 0.05, high + 0.05], 0, 1) * side).astype(int)
     return bool(detail[top:bottom, left:right].sum() > 0.8 * detail.sum())

@@ -228,11 +228,7 @@ def read_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:
-        typed = tomllib.loads(read_text(path))
-        version = typed.get("format_version")
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(path, "a newer foveate wrote this study. Upgrade foveate to open it.")
-        return Settings.model_validate(typed)
+        return checked_settings(tomllib.loads(read_text(path)), path)
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             path,
@@ -241,6 +237,14 @@ def read_settings(path: Path) -> Settings:
         ) from None
     except RecursionError:
         raise InputError(path, "its lists are nested too deeply to be settings.") from None
+
+
+def checked_settings(typed: dict[str, Any], path: Path) -> Settings:
+    version = typed.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(path, "a newer foveate wrote this study. Upgrade foveate to open it.")
+    try:
+        return Settings.model_validate(typed)
     except ValidationError as error:
         raise InputError(path, " ".join(map(_sentence, error.errors()))) from None
 

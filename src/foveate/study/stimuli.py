@@ -9,10 +9,11 @@ import polars as pl
 from foveate.core.arrays import Floats
 from foveate.core.display import PLACEMENTS, Box, Placement, ViewingGeometry, stimulus_box
 from foveate.core.errors import InputError, UsageError
+from foveate.core.image import Image
 from foveate.io.folders import files_under
-from foveate.io.image import IMAGE_SUFFIXES
+from foveate.io.image import IMAGE_SUFFIXES, read_image
 from foveate.io.names import Names
-from foveate.io.table import DecimalMark, Table
+from foveate.io.table import DataFrame, DecimalMark, Table
 from foveate.study.settings import Settings
 from foveate.study.tables import STIMULUS_HEADERS, conditions_in, read_study_table
 
@@ -31,6 +32,8 @@ class PlacedStimulus:
     frame: Box
     """Where the stimulus lies in the coordinates that the fixations are given in."""
     frame_size: tuple[int, int]
+    image: Image | None = None
+    """The picture, where it was given in memory and `path` only names it."""
 
     @classmethod
     def place(
@@ -77,6 +80,9 @@ class PlacedStimulus:
         start = shown.to_stimulus(*settings.stimuli.start, settings)
         return replace(shown, viewing=replace(viewing, start=start))
 
+    def read(self) -> Image:
+        return self.image or read_image(self.path)
+
     def for_stimulus_px(self) -> "PlacedStimulus":
         """The same viewing, for fixations that are already on the stimulus."""
         return replace(self, frame=(0, 0, *self.size), frame_size=self.size)
@@ -105,13 +111,16 @@ def stimulus_files(folder: Path) -> dict[str, Path]:
 
 
 def read_conditions(
-    path: Path, names: Names, decimal_mark: DecimalMark | None = None
+    path: Path,
+    names: Names,
+    decimal_mark: DecimalMark | None = None,
+    given: DataFrame | None = None,
 ) -> tuple[pl.DataFrame, dict[str, Box]]:
     """From stimuli.csv, if any: a text column per condition, and boxes for placed stimuli."""
-    if not path.exists():
+    if given is None and not path.exists():
         return pl.DataFrame(schema={"stimulus": pl.String}), {}
     boxed = {name: [name] for name in BOX_COLUMNS}
-    table = read_study_table(path, {"stimulus": STIMULUS_HEADERS}, boxed, decimal_mark)
+    table = read_study_table(path, {"stimulus": STIMULUS_HEADERS}, boxed, decimal_mark, given)
     typed = table.text("stimulus")
     table.refuse("stimulus", typed.is_null(), "is empty. Fill it in, or delete the row.")
     stimulus = typed.replace_strict(names.require(typed, path), return_dtype=pl.String)

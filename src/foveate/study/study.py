@@ -1,32 +1,35 @@
 """A study: stimuli, and the fixations that people made on them."""
 
+import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from foveate.core.arrays import Floats
-from foveate.core.display import Box, Placement, ViewingGeometry
+from foveate.core.display import Box, Display, Placement, ViewingGeometry
 from foveate.core.errors import InputError, UsageError
 from foveate.core.grid import Shape, degree_grid
 from foveate.core.image import Image
 from foveate.core.scanpath import Scanpath
 from foveate.core.training_set import TrainingSet, fingerprint
-from foveate.core.viewers import LABELS, ViewerLabel
-from foveate.core.words import suggestion
-from foveate.io.image import read_image, read_size
+from foveate.core.viewers import LABELS, ViewerKind, ViewerLabel
+from foveate.core.words import count, suggestion
+from foveate.io.image import read_size
 from foveate.io.names import Names
+from foveate.io.table import DataFrame
 from foveate.metrics.distribution import fixation_density
 from foveate.runtime.threads import in_threads
 from foveate.study.areas import FILE as AREAS_FILE
 from foveate.study.areas import Areas, read_areas, require_on_stimuli
 from foveate.study.fixation_table import read_fixations, with_stated_labels
+from foveate.study.frames import FOLDER, Frames, Pictures, given_pictures, given_settings
 from foveate.study.gaze_checks import checked
 from foveate.study.placement import NOT_HISTORY, place_fixations
 from foveate.study.preprocess.source_digest import COLUMN as DIGEST
@@ -34,6 +37,7 @@ from foveate.study.preprocess.source_digest import require_current, source_diges
 from foveate.study.saved_views import CAMERAS, SavedViews
 from foveate.study.settings import FixationSettings, Settings, read_settings
 from foveate.study.stimuli import CONDITIONS_FILE, PlacedStimulus, read_conditions, stimulus_files
+from foveate.study.subset import Levels, select_fixations
 from foveate.study.tables import SCANPATH
 from foveate.study.unused_settings import require_fit_for_recordings, require_fit_for_table
 
@@ -51,7 +55,21 @@ _RECORDING_ADVICE = "Check the screen under [display] and the placement in study
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
+    """Stimuli, and the fixations that viewers made on them.
+
+    Make one with `open` or `from_frames`.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> gaze = pl.DataFrame({"stimulus": "a", "subject": [1, 2], "x": [90, 120], "y": [60, 80]})
+    >>> study = fv.Study.from_frames(gaze, {"a": np.zeros((150, 200))}, px_per_deg=10)
+    >>> study.names, study.stimulus("a"), study.scanpaths("a")[0].points
+    (['a'], <Image 200×150>, array([[90., 60.]]))
+    """
+
     folder: Path
+    """A name that leads nowhere, if the study came from data frames."""
     settings: Settings
     shown: Mapping[str, PlacedStimulus]
     fixations: pl.DataFrame
@@ -70,16 +88,97 @@ class Study:
 
     @classmethod
     def open(cls, folder: str | PathLike[str], *, workers: int | None = None) -> "Study":
-        """Read and check a study's folder. Nothing is written to it."""
+        """Read and check a study's folder. Nothing is written to it.
+
+        Parameters
+        ----------
+        folder
+            It holds stimuli/, and fixations.csv or recordings/. study.toml is optional.
+        workers
+            How many recordings are read at once; by default one for each core.
+
+        Returns
+        -------
+        Study
+        """
         folder = study_folder(folder)
         return cls.from_settings(folder, read_settings(folder / "study.toml"), workers=workers)
 
     @classmethod
-    def from_settings(
-        cls, folder: Path, settings: Settings, *, workers: int | None = None
+    def from_frames(
+        cls,
+        fixations: DataFrame,
+        stimuli: Pictures,
+        *,
+        px_per_deg: float | None = None,
+        display: Display | None = None,
+        conditions: DataFrame | None = None,
+        areas: DataFrame | None = None,
+        viewers: ViewerKind | None = None,
+        title: str | None = None,
+        settings: Mapping[str, Any] | None = None,
     ) -> "Study":
-        """`open`, with these settings in place of the folder's study.toml."""
-        files, toml = stimulus_files(folder / settings.stimuli.folder), folder / "study.toml"
+        """Make a study from polars or pandas frames, which are checked as a folder's tables are.
+
+        Parameters
+        ----------
+        fixations
+            A row per fixation, with the columns of fixations.csv: `stimulus`, `subject`, and `x`
+            and `y` in pixels from the stimulus's top left. `index`, `duration_ms`, `start_ms` and
+            `trial` are optional, and any other column is a condition.
+        stimuli
+            From each name to an `Image`, an array or a path; or a folder of pictures.
+        px_per_deg, display
+            Stimulus pixels in one degree, or the screen. With neither, a desktop is assumed.
+        conditions
+            A row per stimulus, as in stimuli.csv.
+        areas
+            A row per area of interest, as in areas.csv.
+        viewers
+            "people" (the default), "simulated" or "mouse". Figures and tables name the last two.
+        title
+            For reports.
+        settings
+            Anything else that study.toml could say, such as `{"fixations": {"origin": "centre"}}`.
+
+        Returns
+        -------
+        Study
+
+        Examples
+        --------
+        >>> import polars as pl
+        >>> from foveate.samples import SAMPLES
+        >>> gaze = pl.DataFrame({"image": "cat", "subject": [1, 2], "x": [170, 310], "y": 120})
+        >>> fv.Study.from_frames(gaze, SAMPLES, px_per_deg=24, viewers="simulated", title="Cats")
+        <Study Cats: 1 stimulus, 2 simulated viewers, 2 fixations>
+        """
+        frames = Frames(fixations, conditions, areas, *given_pictures(stimuli))
+        try:
+            chosen = given_settings(
+                frames, settings or {}, px_per_deg, display, viewers=viewers, title=title
+            )
+            study = cls.from_settings(FOLDER, chosen, frames=frames)
+        except InputError as error:
+            raise frames.reworded(error) from None
+        failures = tuple(map(frames.reworded, study.failures))
+        if failures:
+            left_out = count(len(failures), "stimulus is", "stimuli are")
+            logging.getLogger("foveate").warning(f"{left_out} left out. {failures[0]}")
+        return replace(study, failures=failures)
+
+    @classmethod
+    def from_settings(
+        cls,
+        folder: Path,
+        settings: Settings,
+        *,
+        workers: int | None = None,
+        frames: Frames | None = None,
+    ) -> "Study":
+        """`open`, with `settings` in place of study.toml, and any `frames` in place of files."""
+        files = frames.files if frames else stimulus_files(folder / settings.stimuli.folder)
+        toml, images = folder / "study.toml", frames.images if frames else {}
         listing = settings.file(folder, CONDITIONS_FILE)
         if uses_recordings(folder, settings):
             from foveate.study.preprocess.read_recordings import find_recordings, read_recordings
@@ -98,10 +197,14 @@ class Study:
             fixations = recorded.fixations.drop("coordinates").sort(*SCANPATH, "index")
         else:
             source, recorded = folder / settings.fixations.file, None
-            fixations = read_fixations(source, settings, Names(files))
+            fixations = read_fixations(
+                source, settings, Names(files), frames.fixations if frames else None
+            )
             # A picture that is missing is reported once, and its rows elsewhere are no typos.
             known = list({*files, *fixations["stimulus"].unique()})
-            conditions, boxes = read_conditions(listing, Names(known), settings.decimal_mark)
+            conditions, boxes = read_conditions(
+                listing, Names(known), settings.decimal_mark, frames.conditions if frames else None
+            )
             digest = None
             if DIGEST in fixations:
                 digest = source_digest(folder, settings, files, boxes)
@@ -112,12 +215,12 @@ class Study:
             typed, settings = settings, with_stated_labels(source, fixations, settings)
             is_excluded = pl.col("subject").is_in(settings.exclude.subjects)
             fixations = fixations.with_columns(is_excluded=is_excluded)
-            shown, failures = _show(folder, settings, fixations["stimulus"], files, boxes)
+            shown, failures = _show(folder, settings, fixations["stimulus"], files, images, boxes)
             is_found = "coordinates" in fixations and not typed.fixations.coordinates
             if is_found and typed.stimuli.start and typed.display.screen_px:
                 # A table found in recordings leaves the cross in the screen's pixels.
                 raw = typed.model_copy(update={"fixations": FixationSettings(coordinates="screen")})
-                on_screen = _show(folder, raw, fixations["stimulus"], files, boxes)[0]
+                on_screen = _show(folder, raw, fixations["stimulus"], files, images, boxes)[0]
                 shown = {n: replace(s, viewing=on_screen[n].viewing) for n, s in shown.items()}
         placed = _without_repeated_conditions(
             place_fixations(fixations, shown, settings), conditions, listing
@@ -125,9 +228,8 @@ class Study:
         placed = checked(
             placed, shown, settings, source, _RECORDING_ADVICE if recorded else _TABLE_ADVICE
         )
-        areas = read_areas(
-            outlines := settings.file(folder, AREAS_FILE), known, settings.decimal_mark
-        )
+        outlines = settings.file(folder, AREAS_FILE)
+        areas = read_areas(outlines, known, settings.decimal_mark, frames.areas if frames else None)
         require_on_stimuli(areas, {name: one.size for name, one in shown.items()}, outlines)
         views = SavedViews.open(settings.file(folder, CAMERAS).parent)
         alike = recorded.placement if recorded else None if boxes else settings.stimuli.placement
@@ -161,46 +263,90 @@ class Study:
 
     @property
     def title(self) -> str:
+        """The one in the settings, or else the folder's name."""
         return self.settings.title or self.folder.resolve().name
 
     @cached_property
     def training_set(self) -> TrainingSet:
         """What a model that is fitted on this study remembers of it."""
-        found = in_threads(lambda name: fingerprint(read_image(self.shown[name].path)), self.names)
+        found = in_threads(lambda name: fingerprint(self.shown[name].read()), self.names)
         return TrainingSet(self.title, self.settings.viewers, list(found))
 
     def stimulus(self, name: str) -> Image:
         """The picture with its viewing: a View, where it is a rendered mesh."""
-        shown = self.shown[name]
-        image = self.views.restore(name, read_image(shown.path)).with_viewing(shown.viewing)
+        shown = self._placed(name)
+        image = self.views.restore(name, shown.read()).with_viewing(shown.viewing)
         image.name = name
         return image
 
     def viewing(self, name: str) -> ViewingGeometry:
-        return self.shown[name].viewing
+        """How this stimulus met the eye: its pixels per degree, and where the gaze began."""
+        return self._placed(name).viewing
 
     def shape(self, name: str) -> Shape:
-        return self.shown[name].size[::-1]
+        """This stimulus's height and width in pixels."""
+        return self._placed(name).size[::-1]
 
     def scanpaths(self, name: str) -> list[Scanpath]:
-        return self._scanpaths[name]
+        """A `Scanpath` for each viewing of this stimulus, in its pixels."""
+        self._placed(name)
+        return self._scanpaths.get(name, [])
 
     def heat_map(self, name: str, sigma_deg: float = 1.0) -> Floats:
-        """All viewers' scored fixations, blurred: a grid over the stimulus that sums to 1."""
-        points = np.vstack([path.targets for path in self.scanpaths(name)])
+        """All viewers' scored fixations on one stimulus, blurred.
+
+        Parameters
+        ----------
+        name
+            One of `names`.
+        sigma_deg
+            The blur's standard deviation, in degrees.
+
+        Returns
+        -------
+        numpy.ndarray
+            A grid of about six cells to a degree that covers the stimulus and sums to 1.
+        """
+        points = np.vstack([np.empty((0, 2)), *(path.targets for path in self.scanpaths(name))])
+        if not len(points):
+            raise UsageError(f"This study has no scored fixation on {name}.")
         shape, viewing = self.shape(name), self.viewing(name)
         grid = degree_grid(shape, viewing.px_per_deg)
         return fixation_density(points, sigma_deg, grid, shape, viewing)
 
-    def subset(self, stimuli: Iterable[str]) -> "Study":
-        """The same study with only these stimuli."""
-        kept = list(stimuli)
-        if unknown := min(set(kept) - self.shown.keys(), default=None):
-            raise UsageError(f"There is no stimulus {unknown!r}. {suggestion(unknown, self.shown)}")
-        fixations = self.fixations.filter(pl.col("stimulus").is_in(kept))
-        if fixations["dropped"].null_count() == 0:
-            raise UsageError("A subset needs a stimulus with a fixation on it.")
-        return replace(self, fixations=fixations, failures=())
+    def subset(
+        self, stimuli: Levels | None = None, *, subjects: Levels | None = None, **conditions: Levels
+    ) -> "Study":
+        """The same study with only some of its stimuli, viewers or conditions.
+
+        Each argument is one value or several, and a fixation must match them all. A value that
+        matches nothing is an error.
+
+        Parameters
+        ----------
+        stimuli
+            Names of stimuli.
+        subjects
+            Viewers' ids.
+        **conditions
+            Levels of a condition, or of `trial`. Where one changes within a viewing, the viewing's
+            other fixations stay as history.
+
+        Returns
+        -------
+        Study
+
+        Examples
+        --------
+        >>> import polars as pl
+        >>> gaze = pl.DataFrame({"stimulus": "a", "subject": [1, 2], "x": 90, "y": 60})
+        >>> gaze = gaze.with_columns(age=pl.Series(["young", "old"]))
+        >>> study = fv.Study.from_frames(gaze, {"a": np.zeros((150, 200))})
+        >>> study.subset(age="old").fixations["subject"].to_list()
+        ['2']
+        """
+        fixations = select_fixations(self.fixations, self.conditions, stimuli, subjects, conditions)
+        return replace(self, fixations=fixations, failures=self.failures if stimuli is None else ())
 
     def from_index(self, first: int) -> "Study":
         """The same study, with fixations numbered below `first` as history only."""
@@ -209,6 +355,11 @@ class Study:
         if fixations["dropped"].null_count() == 0:
             raise UsageError(f"No fixation has an index of {first} or more.")
         return replace(self, fixations=fixations)
+
+    def _placed(self, name: str) -> PlacedStimulus:
+        if name not in self.shown:
+            raise UsageError(f"There is no stimulus {name!r}. {suggestion(str(name), self.shown)}")
+        return self.shown[name]
 
     @cached_property
     def _scanpaths(self) -> dict[str, list[Scanpath]]:
@@ -221,18 +372,17 @@ class Study:
         )
         paths: dict[str, list[Scanpath]] = {}
         first = 0
-        for name, subject, _, count in known.group_by(SCANPATH, maintain_order=True).len().rows():
-            path = Scanpath(subject, *(column[first : first + count] for column in columns))
+        for name, subject, _, length in known.group_by(SCANPATH, maintain_order=True).len().rows():
+            rows = slice(first, first := first + length)
+            points, duration_ms, index, is_target = (column[rows] for column in columns)
+            path = Scanpath(subject, points, duration_ms, index, is_target, self.settings.viewers)
             paths.setdefault(name, []).append(path)
-            first += count
         return paths
 
     def __repr__(self) -> str:
-        viewers = self.targets["subject"].n_unique()
-        return (
-            f"<Study {self.title}: {len(self.names)} stimuli, {viewers} "
-            f"{self.label.noun}s, {len(self.targets)} fixations>"
-        )
+        viewers = count(self.targets["subject"].n_unique(), self.label.noun)
+        stimuli = count(len(self.names), "stimulus", "stimuli")
+        return f"<Study {self.title}: {stimuli}, {viewers}, {count(len(self.targets), 'fixation')}>"
 
 
 def study_folder(path: str | PathLike[str]) -> Path:
@@ -277,6 +427,7 @@ def _show(
     settings: Settings,
     looked_at: pl.Series,
     files: Mapping[str, Path],
+    images: Mapping[str, Image],
     boxes: Mapping[str, Box],
 ) -> tuple[dict[str, PlacedStimulus], list[InputError]]:
     shown, source = {}, folder / "study.toml"
@@ -296,11 +447,12 @@ def _show(
                 if unseen and len(failures) < _MOST_SUGGESTIONS:
                     reason += f" {suggestion(name, sorted(unseen))}"
                 raise InputError(path, reason)
-            size = read_size(files[name])
+            size = images[name].shape[::-1] if name in images else read_size(files[name])
         except InputError as error:
             failures.append(error)
         else:
-            shown[name] = PlacedStimulus.place(files[name], size, boxes.get(name), settings, source)
+            placed = PlacedStimulus.place(files[name], size, boxes.get(name), settings, source)
+            shown[name] = replace(placed, image=images.get(name))
     if not shown:
         raise failures[0]
     return shown, failures

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from foveate.io.table import DecimalMark, Table, read_table
+from foveate.io.table import DataFrame, DecimalMark, Table, frame_table, read_table
 from foveate.io.table_header import Columns
 
 SCANPATH = ["stimulus", "subject", "trial"]
@@ -20,10 +20,17 @@ _RESERVED = (
 
 
 def read_study_table(
-    path: Path, required: Columns, optional: Columns, decimal_mark: DecimalMark | None
+    path: Path,
+    required: Columns,
+    optional: Columns,
+    decimal_mark: DecimalMark | None,
+    frame: DataFrame | None = None,
 ) -> Table:
+    """The table at `path`, or the `frame` that is given in its place."""
     return replace(
-        read_table(path, required, optional, keep_others=True),
+        read_table(path, required, optional, keep_others=True)
+        if frame is None
+        else frame_table(path, frame, required, optional),
         decimal_mark=decimal_mark,
         settling=', or put decimal_mark = "," or "." at the top of study.toml',
     )
