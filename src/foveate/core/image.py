@@ -62,6 +62,11 @@ class Image:
         """A map of any size as a float32 map of this picture's size that sums to 1."""
         return as_density(grid, self.shape)
 
+    def _repr_png_(self) -> bytes | None:
+        from foveate.plot.notebook import png
+
+        return png(self)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.width}×{self.height}>"
 

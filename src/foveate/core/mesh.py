@@ -186,6 +186,11 @@ class Mesh:
         normals = np.cross(b - a, c - a)
         return np.asarray(np.sqrt(np.einsum("ij,ij->i", normals, normals)) / 2)
 
+    def _repr_png_(self) -> bytes | None:
+        from foveate.plot.notebook import png
+
+        return png(self)
+
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.vertices):,} vertices and {len(self.faces):,} faces>"
 

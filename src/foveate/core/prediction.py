@@ -14,6 +14,7 @@ from foveate.core.image import Image
 from foveate.core.mesh import Mesh
 from foveate.core.scanpath import Scanpath
 from foveate.core.view import Camera
+from foveate.core.viewers import ViewerKind
 
 Stimulus = Image | Mesh
 NextFixation = Callable[[Floats], Floats]
@@ -38,6 +39,8 @@ class Prediction:
 
     cameras: Sequence[Camera] = ()
     """Those that a mesh was seen through, if the user chose them."""
+    viewers: ViewerKind = "people"
+    """Whose gaze it is, where the map is of recorded gaze, so that a figure can say so."""
 
     def __init__(
         self,
@@ -112,14 +115,22 @@ class Prediction:
             cell = np.array([_draw_index(grid[row], rng), row]) + rng.random(2)
             points[n] = cell * picture.shape[::-1] / grid.shape[::-1]
         durations = self.durations(np.vstack([picture.viewing.start, points]), rng)
-        is_target = np.ones(fixations, bool)
-        return Scanpath(subject, points, durations, np.arange(fixations), is_target, "simulated")
+        index, is_target = np.arange(fixations), np.ones(fixations, bool)
+        return Scanpath(subject, points, durations, index, is_target, viewers="simulated")
 
     @property
     def _picture(self) -> Image:
         if not isinstance(self.stimulus, Image):
             raise UsageError("Fixations on a mesh need one camera: predict(mesh, views=camera).")
         return self.stimulus
+
+    def _repr_png_(self) -> bytes | None:
+        from foveate.plot.notebook import png
+
+        return png(self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} on {repr(self.stimulus).strip('<>')}>"
 
 
 class Model(Protocol):

@@ -150,6 +150,11 @@ class Recording:
         back = 0.5 if showing["anchor"] == "centre" else 0
         return showing["x"] - back * width, showing["y"] - back * height, width, height
 
+    def _repr_html_(self) -> str:
+        from foveate.plot.notebook import recording_html
+
+        return recording_html(self)
+
     def __repr__(self) -> str:
         return (
             f"<Recording {self.path.name}: {self.format}, {len(self.samples):,} samples, "

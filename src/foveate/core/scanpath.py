@@ -1,7 +1,7 @@
 """Sequences of fixations, and what a model needs of a study to learn from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -26,7 +26,7 @@ class Scanpath:
     """Each fixation's number; the first saccade leads to number 0."""
     is_target: Bools
     """False where a fixation is history only: off the stimulus, or begun before it appeared."""
-    viewers: ViewerKind = "people"
+    viewers: ViewerKind = field(default="people", kw_only=True)
     """Whose gaze it is, so that a figure can say so."""
 
     @property

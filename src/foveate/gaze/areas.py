@@ -39,6 +39,10 @@ class Rectangle(_Boxed):
         across = (x >= self.left) & (x < self.left + self.width)
         return across & (y >= self.top) & (y < self.top + self.height)
 
+    def outline(self) -> Floats:
+        unit = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
+        return np.asarray(unit * self.box[2:] + self.box[:2])
+
 
 class Ellipse(_Boxed):
     """The one that fills its box."""
@@ -46,6 +50,11 @@ class Ellipse(_Boxed):
     def contains(self, x: Floats, y: Floats) -> Bools:
         u, v = 2 * (x - self.left) / self.width - 1, 2 * (y - self.top) / self.height - 1
         return u * u + v * v <= 1
+
+    def outline(self) -> Floats:
+        angles = np.radians(np.arange(225, 585, 5))
+        unit = (1 + np.column_stack([np.cos(angles), np.sin(angles)])) / 2
+        return np.asarray(unit * self.box[2:] + self.box[:2])
 
 
 @dataclass(frozen=True)
@@ -76,8 +85,12 @@ class Polygon:
                 inside ^= x < crossing
         return inside
 
+    def outline(self) -> Floats:
+        return np.array(self.corners, float)
+
 
 Area = Rectangle | Ellipse | Polygon
+"""Each has a `box`, `contains`, and an `outline`: (n, 2) points, without the first again."""
 
 
 @dataclass(frozen=True)

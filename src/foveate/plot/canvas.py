@@ -1,6 +1,7 @@
 """Numbered circles and paths drawn over a picture, and the colour bar below one."""
 
 from collections.abc import Sequence
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import PIL.Image
 
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.grid import resample
+from foveate.core.scanpath import Scanpath
 from foveate.plot.colours import COLOURS, ColourScale
 
 Colour = tuple[int, int, int]
@@ -58,7 +60,22 @@ class Canvas:
         return int(across), int(down)
 
 
-def colour_bar(scale: ColourScale, width_px: int) -> Pixels:
+def draw_paths(
+    pixels: Pixels, width: int, paths: Sequence[Scanpath], *, joined: bool, numbered: int = 0
+) -> Pixels:
+    """`numbered` is how many of each path's first fixations show their place in it."""
+    canvas = Canvas(pixels, width)
+    for path, colour in zip(paths, cycle(VIEWER_COLOURS)):
+        if joined and len(path.targets):
+            canvas.line(path.targets, colour)
+        canvas.dots(path.targets, colour)
+    for path in paths:
+        for place, (x, y) in enumerate(path.targets[:numbered], 1):
+            canvas.badge(x, y, str(place))
+    return canvas.pixels
+
+
+def colour_bar(scale: ColourScale, width_px: int, what: str = "Attention") -> Pixels:
     """A white strip with the scale on it."""
     from PIL import ImageDraw, ImageFont
 
@@ -67,7 +84,7 @@ def colour_bar(scale: ColourScale, width_px: int) -> Pixels:
     bar = resample(COLOURS[None], (max(1, round(2.2 * unit)), max(1, round(48 * unit))))
     strip.paste(PIL.Image.fromarray(bar), (round(48 * unit), round(1.5 * unit)))
     pen, font = ImageDraw.Draw(strip), ImageFont.load_default(max(1, 2.4 * unit))
-    pen.text((2 * unit, 2.6 * unit), "Attention, in multiples of chance", INK, font, "lm")
+    pen.text((2 * unit, 2.6 * unit), f"{what}, in multiples of chance", INK, font, "lm")
     for place, label in scale.ticks:
         pen.text(((48 + 0.48 * place) * unit, 5.7 * unit), label.rstrip("×"), INK, font, "mm")
     return np.asarray(strip)

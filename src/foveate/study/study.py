@@ -37,7 +37,7 @@ from foveate.study.preprocess.source_digest import require_current, source_diges
 from foveate.study.saved_views import CAMERAS, SavedViews
 from foveate.study.settings import FixationSettings, Settings, read_settings
 from foveate.study.stimuli import CONDITIONS_FILE, PlacedStimulus, read_conditions, stimulus_files
-from foveate.study.subset import Levels, select_fixations
+from foveate.study.subset import Levels, condition_columns, select_fixations
 from foveate.study.tables import SCANPATH
 from foveate.study.unused_settings import require_fit_for_recordings, require_fit_for_table
 
@@ -256,6 +256,11 @@ class Study:
         """The stimuli that have a fixation to score."""
         return self.targets["stimulus"].unique(maintain_order=True).to_list()
 
+    @property
+    def condition_names(self) -> list[str]:
+        """The conditions of stimuli and of fixations, by which `subset` can choose."""
+        return condition_columns(self.fixations, self.conditions)
+
     @cached_property
     def targets(self) -> pl.DataFrame:
         """The fixations that are scored, in the order of `names` and `scanpaths`."""
@@ -374,10 +379,14 @@ class Study:
         first = 0
         for name, subject, _, length in known.group_by(SCANPATH, maintain_order=True).len().rows():
             rows = slice(first, first := first + length)
-            points, duration_ms, index, is_target = (column[rows] for column in columns)
-            path = Scanpath(subject, points, duration_ms, index, is_target, self.settings.viewers)
+            path = Scanpath(subject, *(one[rows] for one in columns), viewers=self.settings.viewers)
             paths.setdefault(name, []).append(path)
         return paths
+
+    def _repr_html_(self) -> str:
+        from foveate.plot.notebook import study_html
+
+        return study_html(self)
 
     def __repr__(self) -> str:
         viewers = count(self.targets["subject"].n_unique(), self.label.noun)

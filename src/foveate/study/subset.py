@@ -13,7 +13,11 @@ from foveate.study.tables import SCANPATH
 
 Levels = str | float | Iterable[str | float]
 OTHER_LEVEL = "it belongs to another level of a condition"
-_NO_CONDITIONS = "stimulus", "subject", "index", "x", "y", "duration_ms", "start_ms", "dropped"
+_OWN = *SCANPATH, "index", "x", "y", "duration_ms", "start_ms", "dropped"
+
+
+def condition_columns(*tables: pl.DataFrame) -> list[str]:
+    return [name for table in tables for name in table.columns if name not in _OWN]
 
 
 def select_fixations(
@@ -25,7 +29,7 @@ def select_fixations(
 ) -> pl.DataFrame:
     """The viewings that match, whole, since a model needs the fixations before the chosen ones."""
     described = fixations.join(by_stimulus, "stimulus", "left", maintain_order="left")
-    known = [name for name in described.columns if name not in _NO_CONDITIONS]
+    known = [*condition_columns(described), "trial"]
     wanted = [("stimulus", stimuli), ("subject", subjects)]
     wanted = [(column, levels) for column, levels in wanted if levels is not None]
     for name, given in conditions.items():
