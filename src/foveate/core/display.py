@@ -95,9 +95,23 @@ class ViewingGeometry:
 class Display:
     """A flat screen that faces the eye, and how stimuli are put on it.
 
-    `placement` is "fitted" (as large as fits, undistorted), "centred" (pixel for pixel),
-    "stretched" (filling the screen), "scrolled" (from its top, and no wider than the screen), or a
-    box (left, top, width, height) in screen pixels.
+    Parameters
+    ----------
+    width_px, height_px
+        The screen's resolution.
+    width_cm, height_cm
+        The size of its lit area.
+    distance_cm
+        From the eye to its centre.
+    placement
+        "fitted" (as large as fits, undistorted), "centred" (pixel for pixel), "stretched" (filling
+        the screen), "scrolled" (from its top, and no wider than the screen), or a box (left, top,
+        width, height) in screen pixels.
+
+    Examples
+    --------
+    >>> round(fv.Display(1920, 1080, 53.1, 29.9, distance_cm=65).px_per_deg)
+    41
     """
 
     width_px: int
@@ -139,7 +153,22 @@ class Display:
 
     @classmethod
     def preset(cls, name: str) -> "Display":
-        """ "desktop" (assumed when none is given), "laptop", "phone", "kubota" or "kim"."""
+        """A known screen.
+
+        Parameters
+        ----------
+        name
+            "desktop" (assumed when none is given), "laptop", "phone", "kubota" or "kim".
+
+        Returns
+        -------
+        Display
+
+        Examples
+        --------
+        >>> fv.Display.preset("laptop").screen
+        'a 1440×900 screen of 28.6×17.9 cm, seen from 50 cm'
+        """
         if name.lower() not in PRESETS:
             raise UsageError(f"There is no screen {name!r}. Choose from {', '.join(PRESETS)}.")
         return PRESETS[name.lower()]
@@ -150,7 +179,20 @@ class Display:
         return self.place(self.width_px, self.height_px, "centred").px_per_deg
 
     def place(self, width: int, height: int, placement: Placement | None = None) -> ViewingGeometry:
-        """The viewing of a stimulus of this size."""
+        """How a stimulus on this screen meets the eye.
+
+        Parameters
+        ----------
+        width, height
+            The stimulus's size in its own pixels.
+        placement
+            In place of the screen's own.
+
+        Returns
+        -------
+        ViewingGeometry
+            In the stimulus's pixels, with its `px_per_deg`.
+        """
         placement = placement or self.placement
         left, top, shown_width, shown_height = stimulus_box(
             (width, height), (self.width_px, self.height_px), placement

@@ -4,7 +4,16 @@ from os import PathLike
 
 
 class FoveateError(ValueError):
-    """Something asked of foveate cannot be done; the message gives the cause and the way out."""
+    """Something asked of foveate cannot be done; the message gives the cause and the way out.
+
+    Examples
+    --------
+    >>> try:
+    ...     fv.read("absent.jpg")
+    ... except fv.FoveateError as error:
+    ...     print(error)
+    absent.jpg: there is no such file. Check the name and the folder.
+    """
 
 
 class InputError(FoveateError):

@@ -15,10 +15,26 @@ from foveate.core.grid import as_density
 
 
 class Image:
-    """8-bit sRGB `pixels`, shaped (height, width, 3), and their `viewing`.
+    """A picture, and the size at which it is seen.
 
-    Accepts grey or RGB arrays, with or without alpha: 8-bit, 16-bit, or floats from 0 to 1.
-    Transparent parts show a white page. Without a viewing, the picture fills a desktop screen.
+    Parameters
+    ----------
+    pixels
+        Grey or RGB values, with or without alpha: 8-bit, 16-bit, or floats from 0 to 1.
+        Transparent parts show a white page.
+    viewing
+        How the picture meets the eye. By default it fills a desktop screen; see `seen`.
+
+    Attributes
+    ----------
+    pixels : numpy.ndarray
+        8-bit sRGB, shaped (height, width, 3).
+
+    Examples
+    --------
+    >>> image = fv.Image(np.zeros((300, 400)))
+    >>> image, image.pixels.shape
+    (<Image 400×300>, (300, 400, 3))
     """
 
     name: str | None = None
@@ -38,6 +54,7 @@ class Image:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The height and width in pixels."""
         return self.height, self.width
 
     @cached_property
@@ -46,7 +63,23 @@ class Image:
         return f"{self.shape}{hashlib.sha256(self.pixels.data).hexdigest()}"
 
     def seen(self, *, px_per_deg: float | None = None, display: Display | None = None) -> Self:
-        """The same picture at another viewing size; itself when neither is given."""
+        """The same picture at another viewing size.
+
+        Parameters
+        ----------
+        px_per_deg, display
+            The picture's pixels in one degree, or the screen that shows it. Give one at most.
+
+        Returns
+        -------
+        Image
+            It shares this one's pixels, and is this one if neither is given.
+
+        Examples
+        --------
+        >>> fv.Image(np.zeros((300, 400))).seen(px_per_deg=24).viewing.px_per_deg
+        24.0
+        """
         if px_per_deg is not None and display is not None:
             raise UsageError("Give px_per_deg or a display, not both.")
         if px_per_deg is not None:
@@ -54,6 +87,7 @@ class Image:
         return self.with_viewing(display.browse(self.width, self.height)) if display else self
 
     def with_viewing(self, viewing: ViewingGeometry) -> Self:
+        """The same picture with this `viewing`. The pixels are shared."""
         other = copy.copy(self)
         other.viewing = viewing
         return other

@@ -56,6 +56,29 @@ class Mesh:
 
     The arrays are read-only copies. Colours and textures are sRGB, given as integers to 255 or
     floats to 1.
+
+    Parameters
+    ----------
+    vertices
+        (n, 3) positions, in any unit.
+    faces
+        (m, 3) rows of `vertices`, counted from 0.
+    colours
+        (n, 3), one for each vertex.
+    uv
+        Texture coordinates with v upwards: (n, 2) for vertices, or (m, 3, 2) for corners.
+    textures
+        Base-colour pictures, each (height, width, 3).
+    face_textures
+        (m,): each face's texture, or -1 for none. By default all use the first.
+    up
+        The upward axis: "x", "y", "z", "-x", "-y" or "-z".
+
+    Examples
+    --------
+    >>> mesh = fv.Mesh([(0, 0, 0), (2, 0, 0), (0, 3, 0)], [(0, 1, 2)])
+    >>> mesh.face_areas, mesh.vertex_areas
+    (array([3.]), array([1., 1., 1.]))
     """
 
     vertices: Floats
@@ -142,6 +165,7 @@ class Mesh:
 
     @cached_property
     def face_areas(self) -> Floats:
+        """Each face's area, in the square of the mesh's unit."""
         return _frozen(np.concatenate([self._areas(block) for block in self._blocks()]), float)
 
     @cached_property

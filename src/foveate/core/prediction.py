@@ -31,10 +31,28 @@ def usual_durations(path: Floats, rng: np.random.Generator) -> Floats:
 class Prediction:
     """Where people look on one stimulus.
 
-    `values` is a map: of any working size for an image, per vertex for a mesh. See `as_map`.
-    `next_fixation` is for models that use the current gaze, and `typical_next` is a bolder one to
-    sample from. `is_density` says that the maps are probabilities as they stand, so that scoring
-    need not calibrate them.
+    Parameters
+    ----------
+    values
+        A map: of any working size for an image, or a value per vertex for a mesh. The logarithm of
+        a density is undone, and other maps with negative values are raised to 0.
+    stimulus
+        The `Image` or `Mesh`; by default a black picture of the map's size.
+    next_fixation
+        For a model that uses the current gaze: from the path so far, (n, 2) pixels with the start
+        point first, to a map.
+    typical_next
+        A bolder `next_fixation`, to sample from.
+    durations
+        From a finished path and a random generator to each fixation's duration in ms.
+    is_density
+        Whether the maps are probabilities as they stand, so that scoring need not calibrate them.
+
+    Examples
+    --------
+    >>> prediction = fv.Prediction([[1, 3]], fv.Image(np.zeros((1, 2))))
+    >>> prediction.map
+    array([[0.25, 0.75]], dtype=float32)
     """
 
     cameras: Sequence[Camera] = ()
@@ -75,7 +93,23 @@ class Prediction:
         return np.asarray(np.einsum("pk,pk->p", corners, barycentric), np.float32)
 
     def given(self, history: ArrayLike) -> Floats:
-        """Where people look next, after these (x, y) fixations, oldest first."""
+        """Where people look next.
+
+        Parameters
+        ----------
+        history
+            The fixations so far, oldest first, as (x, y) in the stimulus's pixels.
+
+        Returns
+        -------
+        numpy.ndarray
+            Like `map`, and `map` itself if the model ignores the current gaze.
+
+        Examples
+        --------
+        >>> fv.Prediction(np.ones((30, 40))).given([(20, 15), (5, 8)]).shape
+        (30, 40)
+        """
         points = as_points(history, (2, 3) if isinstance(self.stimulus, Mesh) else (2,))
         if self.next_fixation is None:
             return self.map
@@ -95,7 +129,29 @@ class Prediction:
         rng: int | np.random.Generator,
         typical: bool = True,
     ) -> list[Scanpath]:
-        """Simulated scanpaths: of typical viewers if the model has them, or drawn from `given`."""
+        """Simulate scanpaths.
+
+        Parameters
+        ----------
+        observers, fixations
+            How many scanpaths, and how many fixations in each.
+        rng
+            A seed or a generator.
+        typical
+            Whether to simulate typical viewers, if the model has them. Otherwise each fixation is
+            drawn from `given`.
+
+        Returns
+        -------
+        list of Scanpath
+            Each has `points`, `x` and `y` in the stimulus's pixels, and `duration_ms`.
+
+        Examples
+        --------
+        >>> paths = fv.Prediction(np.ones((30, 40))).sample(2, fixations=5, rng=0)
+        >>> paths[0].subject, paths[0].points.shape
+        ('simulated-01', (5, 2))
+        """
         if observers < 0 or fixations < 0:
             raise UsageError("observers and fixations cannot be negative.")
         rng = np.random.default_rng(rng)
@@ -134,7 +190,19 @@ class Prediction:
 
 
 class Model(Protocol):
-    def predict(self, stimulus: Stimulus, /) -> Prediction: ...
+    """Anything with `predict(stimulus)`. Your own model need not inherit from this.
+
+    Examples
+    --------
+    >>> class Bright:
+    ...     def predict(self, image):
+    ...         return fv.Prediction(image.pixels.mean(axis=2), image)
+    >>> fv.model(Bright()).predict(fv.Image(np.eye(40))).map.shape
+    (40, 40)
+    """
+
+    def predict(self, stimulus: Stimulus, /) -> Prediction:
+        """Where people look on this `Image` or `Mesh`."""
 
 
 def as_map(values: ArrayLike, is_density: bool = False) -> tuple[Floats, bool]:

@@ -23,9 +23,26 @@ MAX_SIDE_PX = 4096
 
 @dataclass(frozen=True)
 class Camera:
-    """An eye that looks at a target, in the mesh's own coordinates.
+    """An eye that looks at a target, in the mesh's own coordinates and unit.
 
-    `span` is the length, at the target, that the picture's height covers.
+    Parameters
+    ----------
+    eye, target
+        (x, y, z) points. The target is at the picture's centre.
+    up
+        The direction that is upward in the picture.
+    span
+        The length, at the target, that the picture's height covers.
+    width, height
+        The picture's size in pixels, up to 4096.
+    perspective
+        False gives an orthographic view.
+
+    Examples
+    --------
+    >>> camera = fv.Camera(eye=(0, 0, 5), target=(0, 0, 0), up=(0, 1, 0), span=2)
+    >>> camera.to_pixels([0.5, 0, 0])
+    array([384., 256.,   5.])
     """
 
     eye: Vector
@@ -64,8 +81,30 @@ class Camera:
     ) -> "Camera":
         """A camera that shows the whole mesh, at a scale that is the same for every azimuth.
 
-        Azimuth 0 is the front and 90 is from the right. `field_deg` is the vertical field of
-        view, and 0 is orthographic. The mesh reaches at most `fill` of the way to an edge.
+        Parameters
+        ----------
+        mesh
+            Its `up` is upward in the picture.
+        azimuth_deg, elevation_deg
+            Azimuth 0 is the front and 90 is from the right. A positive elevation is from above.
+        upside_down
+            Whether to turn the picture by 180°.
+        width, height
+            The picture's size in pixels.
+        field_deg
+            The vertical field of view; 0 is orthographic.
+        fill
+            The mesh reaches at most this share of the way to an edge.
+
+        Returns
+        -------
+        Camera
+
+        Examples
+        --------
+        >>> mesh = fv.Mesh([(0, 0, 0), (2, 0, 0), (0, 3, 0)], [(0, 1, 2)])
+        >>> fv.Camera.framing(mesh, azimuth_deg=30).target
+        (1.0, 1.5, 0.0)
         """
         _require_picture(width, height)
         if not (0 <= field_deg < 170 and fill > 0 and math.isfinite(azimuth_deg + elevation_deg)):
@@ -98,6 +137,7 @@ class Camera:
 
     @property
     def distance(self) -> float:
+        """From the eye to the target, in the mesh's unit."""
         return math.dist(self.eye, self.target)
 
     @property
@@ -109,7 +149,18 @@ class Camera:
         return np.array([right, np.cross(ahead, right), ahead])
 
     def to_pixels(self, points: ArrayLike) -> Floats:
-        """(..., 3) points as x and y in the picture, and their depth in front of the eye."""
+        """Where points fall in the picture.
+
+        Parameters
+        ----------
+        points
+            (..., 3), in the mesh's coordinates.
+
+        Returns
+        -------
+        numpy.ndarray
+            (..., 3): x and y in pixels, and the depth in front of the eye in the mesh's unit.
+        """
         seen = (np.asarray(points, float) - self.eye) @ self.axes.T
         zoom = self.distance / seen[..., 2:] if self.perspective else 1
         seen[..., :2] *= zoom * self.height / self.span
@@ -123,6 +174,7 @@ class Camera:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "Camera":
+        """The camera that `to_dict` saved."""
         try:
             fields = dict(saved)
             if fields.pop("version", CAMERA_VERSION) <= CAMERA_VERSION:
@@ -140,11 +192,25 @@ def _require_picture(width: int, height: int) -> None:
 
 
 class View(Image):
-    """A picture of a mesh that knows the surface point under each pixel.
+    """A picture of a mesh that knows the surface point under each pixel. `render` makes one.
 
-    `faces` is (height, width), a row of `mesh.faces` or -1 on the background. `barycentric` is
-    (height, width, 3), the weights of that face's corners. `coverage` is the share of each pixel
-    that the mesh covers; a pixel that is covered at all has a face.
+    Attributes
+    ----------
+    mesh : Mesh
+    camera : Camera
+    faces : numpy.ndarray
+        (height, width): a row of `mesh.faces`, or -1 on the background.
+    barycentric : numpy.ndarray
+        (height, width, 3): the weights of that face's corners.
+    coverage : numpy.ndarray
+        The share of each pixel that the mesh covers. A pixel that is covered at all has a face.
+
+    Examples
+    --------
+    >>> mesh = fv.Mesh([(0, 0, 0), (2, 0, 0), (0, 3, 0)], [(0, 1, 2)])
+    >>> view = fv.render(mesh)
+    >>> np.unique(view.faces).tolist()
+    [-1, 0]
     """
 
     def __init__(
@@ -171,10 +237,29 @@ class View(Image):
 
     @cached_property
     def foreground(self) -> Bools:
+        """(height, width): whether each pixel shows the mesh."""
         return self.faces >= 0
 
     def project(self, values: ArrayLike) -> Floats:
-        """Values per vertex, (n,) or (n, channels), as a float32 picture; 0 on the background."""
+        """Values on the mesh as a picture.
+
+        Parameters
+        ----------
+        values
+            One for each vertex: (n,) or (n, channels).
+
+        Returns
+        -------
+        numpy.ndarray
+            float32, (height, width) or (height, width, channels), and 0 on the background.
+
+        Examples
+        --------
+        >>> mesh = fv.Mesh([(0, 0, 0), (2, 0, 0), (0, 3, 0)], [(0, 1, 2)])
+        >>> heights = fv.render(mesh).project(mesh.vertices[:, 1])
+        >>> round(heights.max())
+        3
+        """
         values = np.asarray(values, np.float32)
         if values.shape[:1] != self.mesh.vertices.shape[:1]:
             raise UsageError(

@@ -34,16 +34,33 @@ def detect_fixations(
     display: Display | None = None,
     method: Method = "default",
 ) -> pl.DataFrame:
-    """Fixations in gaze given in screen pixels, with NaN or null where it was lost.
+    """Find the fixations in samples of gaze. None spans a blink, a pause or a restart of the clock.
 
-    Columns: `start_ms` and `end_ms` (the first and last sample), `duration_ms` (which includes
-    the last sample's period), and the mean `x` and `y`. No fixation spans a blink, a pause or a
-    restart of the clock.
+    Parameters
+    ----------
+    time_ms
+        Each sample's time.
+    x, y
+        The gaze in screen pixels, with NaN or null where it was lost.
+    px_per_deg, display
+        Screen pixels in one degree, or the screen. Give one of them.
+    method
+        "default" adapts to the rate and the noise. "kim" is the rule of Kim et al. (2010), Mesh
+        saliency and human eye fixations; "kubota" that of Kubota et al. (2012), Incorporating
+        visual field characteristics into a saliency map. Both were made for clean 60 Hz data.
+        "pointer" is for a mouse, which glides where an eye would jump.
 
-    "default" adapts to the rate and the noise. "kim" is the rule of Kim et al. (2010), Mesh
-    saliency and human eye fixations; "kubota" that of Kubota et al. (2012), Incorporating visual
-    field characteristics into a saliency map. Both were made for clean 60 Hz data. "pointer" is
-    for a mouse, which glides where an eye would jump.
+    Returns
+    -------
+    polars.DataFrame
+        A row per fixation: `start_ms` and `end_ms` (the first and last sample), `duration_ms`
+        (which includes the last sample's period), and the mean `x` and `y`.
+
+    Examples
+    --------
+    >>> time_ms, x = np.arange(0, 800, 4), np.repeat([300, 700], 100)
+    >>> fv.detect_fixations(time_ms, x, np.full(200, 400), px_per_deg=35)["x"].to_list()
+    [300.0, 700.0]
     """
     if method not in get_args(Method):
         raise UsageError(f"method is one of {', '.join(get_args(Method))}, not {method!r}.")

@@ -21,9 +21,22 @@ _WRITERS = {
 
 
 def write_mesh(path: str | PathLike[str], mesh: Mesh) -> None:
-    """Write as much of the mesh as the format holds; see `left_out`.
+    """Write as much of a mesh as the format holds.
 
-    `path` is replaced, but no other file is: materials and textures get names that are free.
+    Parameters
+    ----------
+    path
+        A GLB, OBJ, PLY, OFF or STL file. It is replaced, but no other file is: materials and
+        textures get names that are free.
+    mesh
+        OFF and STL hold no textures, and STL no colours.
+
+    Examples
+    --------
+    >>> mesh = fv.Mesh([(0, 0, 0), (2, 0, 0), (0, 3, 0)], [(0, 1, 2)])
+    >>> fv.write_mesh("triangle.glb", mesh)
+    >>> fv.read("triangle.glb").face_areas
+    array([3.])
     """
     _WRITERS[writable_suffix(Path(path))](Path(path), mesh)
 

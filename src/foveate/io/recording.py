@@ -36,12 +36,35 @@ def read_recording(
     offset_message: str | None = None,
     window_units: psychopy.WindowUnits | None = None,
 ) -> Recording:
-    """Read a tracker's export. The format is recognised from the content.
+    """Read an eye tracker's export. The format is recognised from the content.
 
-    `columns` reads it as a plain table of samples instead, unless it names only the subject, trial
-    or stimulus. `screen_px` is for files that do not state the screen's size, and turns fractions
-    of it into pixels. `onset_message` and `offset_message` are text in the messages that time the
-    stimulus, where those are not the customary ones. `window_units` are those of a PsychoPy log.
+    Parameters
+    ----------
+    path
+        The file.
+    columns
+        Reads it as a plain table of samples instead, unless it names only the subject, trial or
+        stimulus.
+    screen_px
+        The screen's width and height, for files that do not state them. Fractions of the screen
+        then become pixels.
+    onset_message, offset_message
+        Text in the messages that time the stimulus, where those are not the customary ones.
+    window_units
+        "pix", "norm" or "height", for a PsychoPy log.
+
+    Returns
+    -------
+    Recording
+        Its `samples`, `fixations`, `trials` and `messages` are polars frames, with times in ms.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> pl.DataFrame({"time_ms": range(0, 400, 4), "x": 512, "y": 384}).write_csv("gaze.csv")
+    >>> recording = fv.read_recording("gaze.csv")
+    >>> len(recording.samples), recording.rate_hz
+    (100, 250.0)
     """
     if window_units not in (None, *get_args(psychopy.WindowUnits)):
         raise UsageError(f"window_units is pix, norm or height, not {window_units!r}.")

@@ -14,9 +14,24 @@ STIMULUS_SUFFIXES = (*IMAGE_SUFFIXES, PDF_SUFFIX, *MESH_SUFFIXES)
 
 
 def read(path: str | PathLike[str], *, up: str = "y") -> Stimulus:
-    """An Image or a Mesh. `up` names a mesh's upward axis: x, y, z, -x, -y or -z.
+    """Read a picture, a page of a PDF or a mesh.
 
-    A PDF gives its first page, or the one named as in "deck.pdf#page=3".
+    Parameters
+    ----------
+    path
+        The file. A PDF gives its first page, or the one named as in "deck.pdf#page=3".
+    up
+        A mesh's upward axis: "x", "y", "z", "-x", "-y" or "-z".
+
+    Returns
+    -------
+    Image or Mesh
+
+    Examples
+    --------
+    >>> from foveate.samples import SAMPLES
+    >>> fv.read(SAMPLES / "cat.jpg")
+    <Image 451×300>
     """
     path, page = split_page(Path(path))
     try:

@@ -40,7 +40,21 @@ class _Hits(NamedTuple):
 
 
 class Renderer:
-    """Prepares a mesh once, to draw it from many cameras. Threads may share it."""
+    """Prepares a mesh once, to draw it from many cameras. Threads may share it.
+
+    Parameters
+    ----------
+    mesh
+        What to draw.
+
+    Examples
+    --------
+    >>> from foveate.samples import SAMPLES
+    >>> statue = fv.read(SAMPLES / "statue.ply")
+    >>> renderer = fv.Renderer(statue)
+    >>> [renderer.render(fv.Camera.framing(statue, turn)) for turn in (0, 90)]
+    [<View 512×512>, <View 512×512>]
+    """
 
     def __init__(self, mesh: Mesh) -> None:
         self.mesh = mesh
@@ -73,10 +87,25 @@ class Renderer:
         coloured: bool = False,
         relief: float = 0.45,
     ) -> View:
-        """Draw the mesh in pale grey or, if `coloured`, in the file's colours and textures.
+        """Draw the mesh.
 
-        Pure occlusion shows a convex part as a flat patch, so `relief` of its light depends on
-        the way that the surface faces. With 0 it is Kim's lighting exactly.
+        Parameters
+        ----------
+        camera
+            By default one in front, 512 pixels square.
+        lighting
+            "occlusion", "diffuse" or "specular".
+        background
+            A grey level or (red, green, blue), from 0 to 255.
+        coloured
+            Whether to use the mesh's colours and textures, in place of pale grey.
+        relief
+            Pure occlusion shows a convex part as a flat patch, so this share of its light depends
+            on the way that the surface faces. With 0 it is Kim's lighting exactly.
+
+        Returns
+        -------
+        View
         """
         if lighting not in LIGHTINGS:
             raise UsageError(f"The lighting is one of {', '.join(LIGHTINGS)}, not {lighting!r}.")
@@ -130,7 +159,33 @@ def render(
     background: Colour = 0,
     coloured: bool = False,
 ) -> View:
-    """One view, from the front by default. For several, use a `Renderer`."""
+    """Draw one view of a mesh. For several, use a `Renderer`.
+
+    Parameters
+    ----------
+    mesh
+        What to draw.
+    camera
+        By default one in front, 512 pixels square.
+    lighting
+        "occlusion", "diffuse" or "specular".
+    background
+        A grey level or (red, green, blue), from 0 to 255.
+    coloured
+        Whether to use the mesh's colours and textures, in place of pale grey.
+
+    Returns
+    -------
+    View
+        A picture that knows the surface under each pixel.
+
+    Examples
+    --------
+    >>> from foveate.samples import SAMPLES
+    >>> statue = fv.read(SAMPLES / "statue.ply")
+    >>> fv.render(statue, fv.Camera.framing(statue, 30, width=320, height=240), "diffuse")
+    <View 320×240>
+    """
     return Renderer(mesh).render(camera, lighting, background=background, coloured=coloured)
 
 

@@ -28,12 +28,31 @@ _BOLD, _CAREFUL = 0.5, 0.12
 
 
 def simplify(mesh: Mesh, faces: int, weights: ArrayLike | None = None) -> Mesh:
-    """The mesh with `faces` triangles, by quadric edge collapse (Garland and Heckbert 1997).
+    """Reduce a mesh by quadric edge collapse (Garland and Heckbert 1997).
 
-    `weights` is attention at each vertex, such as a prediction's `.map`; NaN counts as none.
-    Borders, holes, separate parts, colours, textures and their seams are kept. So the result has
-    one face fewer if a closed surface cannot have that number, and more if its topology needs
-    them. A mesh that is small enough already is returned as it is.
+    Borders, holes, separate parts, colours, textures and their seams are kept.
+
+    Parameters
+    ----------
+    mesh
+        One that is small enough already is returned as it is.
+    faces
+        How many triangles to keep.
+    weights
+        Attention at each vertex, such as a prediction's `.map`; NaN counts as none.
+
+    Returns
+    -------
+    Mesh
+        It has one face fewer if a closed surface cannot have that number, and more if its topology
+        needs them.
+
+    Examples
+    --------
+    >>> from foveate.samples import SAMPLES
+    >>> statue = fv.read(SAMPLES / "statue.ply")
+    >>> len(fv.simplify(statue, 5000, fv.model("curvature").predict(statue).map).faces)
+    5000
     """
     if not isinstance(faces, Integral) or faces < 1:
         raise UsageError(f"The number of faces is a whole number from 1, not {faces!r}.")

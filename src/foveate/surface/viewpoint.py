@@ -20,10 +20,29 @@ _STEEPEST_DEG = 85
 
 
 def best_viewpoint(mesh: Mesh, attention: ArrayLike) -> Angles:
-    """Azimuth and elevation in degrees, for `Camera.framing`, from a value per vertex.
+    """The direction that shows most attention (Lee, Varshney and Jacobs 2005).
 
     The paper counts a grazing surface in full. Here it counts by the root of its cosine, so that a
-    flat part is not shown edge-on. NaN counts as no attention.
+    flat part is not shown edge-on.
+
+    Parameters
+    ----------
+    mesh
+        Angles are measured about its `up`.
+    attention
+        A value of 0 or more for each vertex. NaN counts as none.
+
+    Returns
+    -------
+    tuple of float
+        The azimuth and elevation in degrees, for `Camera.framing`.
+
+    Examples
+    --------
+    >>> from foveate.samples import SAMPLES
+    >>> statue = fv.read(SAMPLES / "statue.ply")
+    >>> angles = fv.best_viewpoint(statue, fv.model("curvature").predict(statue).map)
+    >>> camera = fv.Camera.framing(statue, *angles)
     """
     values = np.nan_to_num(np.asarray(attention, float), posinf=-1)
     if values.shape != (len(mesh.vertices),) or values.min() < 0:

@@ -26,7 +26,29 @@ USUAL = {
 
 @dataclass(frozen=True)
 class GazeColumns:
-    """The headers of a table of samples. One that is not given is looked for by its usual names."""
+    """The headers of a table of samples. One that is not given is looked for by its usual names.
+
+    Parameters
+    ----------
+    time, x, y, trial, stimulus, subject
+        Each column's header.
+    valid
+        The header of a column in which 0, false, no or invalid marks lost gaze.
+    time_unit
+        "s", "ms", "us" or "ns". By default the header's, or else the one that gives a plausible
+        rate.
+    frame
+        "screen_px", "screen_fraction", "stimulus_px" or "stimulus_fraction". By default screen
+        pixels, or fractions of the screen if the values are that small.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> pl.DataFrame({"Zeit": np.arange(100) / 50, "gx": 512, "gy": 384}).write_csv("gaze.csv")
+    >>> columns = fv.GazeColumns(time="Zeit", x="gx", y="gy", time_unit="s")
+    >>> round(fv.read_recording("gaze.csv", columns=columns).rate_hz)
+    50
+    """
 
     time: str | None = None
     x: str | None = None
@@ -35,11 +57,8 @@ class GazeColumns:
     stimulus: str | None = None
     subject: str | None = None
     valid: str | None = None
-    """A column in which 0, false, no or invalid marks lost gaze."""
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
-    """By default the header's, or else the one that gives a plausible rate."""
     frame: Frame | None = None
-    """By default screen pixels, or fractions of the screen if the values are that small."""
 
     def __post_init__(self) -> None:
         if self.time_unit not in (None, *MS_PER_UNIT):
