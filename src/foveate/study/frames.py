@@ -91,7 +91,9 @@ def given_settings(
     """`settings`, with what the other arguments say."""
     if px_per_deg is not None and display is not None:
         raise UsageError("Give px_per_deg or a display, not both.")
-    typed = _merged(settings, named | {"display": {"px_per_deg": px_per_deg}})
+    typed = _merged(settings, named)
+    if px_per_deg is not None:
+        typed = _merged(typed, {"display": {"px_per_deg": px_per_deg}})
     if display is not None:
         if not isinstance(display, Display):
             raise UsageError('display is a Display, such as Display.preset("laptop").')
