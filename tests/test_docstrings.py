@@ -11,14 +11,10 @@ from matplotlib import pyplot
 
 import foveate as fv
 
-UNFINISHED = {"ambient_occlusion", "lift_fixations", "model", "same_spots", "score"}
 PUBLIC = {name: getattr(fv, name) for name in fv.__all__ if name != "plot"} | {
     f"plot.{name}": getattr(fv.plot, name) for name in fv.plot.__all__
 }
-each_name = pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=[pytest.mark.xfail] if n in UNFINISHED else []) for n in PUBLIC],
-)
+each_name = pytest.mark.parametrize("name", PUBLIC)
 
 
 def functions(public):

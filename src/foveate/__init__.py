@@ -8,6 +8,7 @@ from foveate.core.version import __version__ as __version__
 if TYPE_CHECKING:
     from foveate import plot as plot
     from foveate.core.display import Display as Display
+    from foveate.core.display import ViewingGeometry as ViewingGeometry
     from foveate.core.errors import FoveateError as FoveateError
     from foveate.core.image import Image as Image
     from foveate.core.mesh import Mesh as Mesh
@@ -73,6 +74,7 @@ _HOMES = {
     "Study": "study.study",
     "StudyDraft": "workflows.init",
     "View": "core.view",
+    "ViewingGeometry": "core.display",
     "ambient_occlusion": "surface.occlusion",
     "best_viewpoint": "surface.viewpoint",
     "detect_fixations": "gaze.fixations",

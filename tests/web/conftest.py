@@ -25,7 +25,6 @@ def serve(tmp_path):
 @pytest.fixture
 def study(tmp_path):
     pictures = [SAMPLES / "cat.jpg", SAMPLES / "coffee.jpg"]
-    simulate_study(
-        pictures, fv.model("centre"), "<i>Pets</i>", tmp_path / "study", viewers=3, rng=0
-    )
+    simulate_study(pictures, "centre", tmp_path / "study", viewers=3)
+    (tmp_path / "study/study.toml").write_text('title = "<i>Pets</i>"\nviewers = "simulated"\n')
     return tmp_path / "study"

@@ -52,7 +52,13 @@ def is_page(width: int, height: int) -> bool:
 
 @dataclass(frozen=True)
 class ViewingGeometry:
-    """How one stimulus meets the eye, in that stimulus's pixels."""
+    """How one stimulus meets the eye, in that stimulus's pixels.
+
+    Examples
+    --------
+    >>> fv.Image(np.zeros((60, 80))).seen(px_per_deg=20).viewing.px_per_deg
+    20.0
+    """
 
     px_per_deg_xy: Point
     """Pixels per degree across and down, at `ahead`."""

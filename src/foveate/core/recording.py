@@ -96,6 +96,13 @@ class Recording:
     """One file of eye tracking. Times are the file's own, which may restart with each trial.
 
     `trial` in each frame is a row number of `trials`, or null between trials.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> pl.DataFrame({"time_ms": range(0, 400, 4), "x": 512, "y": 384}).write_csv("gaze.csv")
+    >>> fv.read_recording("gaze.csv").samples.columns
+    ['trial', 'time_ms', 'x', 'y']
     """
 
     path: Path

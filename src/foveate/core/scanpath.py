@@ -15,7 +15,14 @@ from foveate.core.viewers import ViewerKind
 
 @dataclass(frozen=True, eq=False)
 class Scanpath:
-    """One viewer's fixations on one stimulus, oldest first, without the start point."""
+    """One viewer's fixations on one stimulus, oldest first, without the start point.
+
+    Examples
+    --------
+    >>> (path,) = fv.Prediction(np.ones((60, 80))).sample(1, 5, rng=0)
+    >>> path.points.shape
+    (5, 2)
+    """
 
     subject: str
     points: Floats

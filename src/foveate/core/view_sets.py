@@ -16,9 +16,9 @@ Angles = tuple[float, float]
 StandardViews = Literal["turntable", "around"]
 ViewSet = StandardViews | Camera | Angles | Sequence[Camera | Angles]
 
-TOUR_PX = 336
-TOUR_DEG = 13
-"""The side of a tour's pictures, and the size at which they are taken to be seen."""
+STANDARD_PX = 336
+STANDARD_DEG = 13
+"""The side of a standard view, and the size at which they are taken to be seen."""
 MAX_CAMERAS = 1000
 _FILL = 0.9
 _RING_DEG = math.degrees(math.asin(1 / 3))
@@ -33,16 +33,16 @@ STANDARD_VIEWS: dict[str, list[Angles]] = {
 
 
 def standard_name(views: object) -> str | None:
-    """The tour that `views` names, however it is typed."""
+    """The standard views that `views` names, however it is typed."""
     name = views.strip().lower() if isinstance(views, str) else None
     return name if name in STANDARD_VIEWS else None
 
 
 def cameras_for(mesh: Mesh, views: ViewSet) -> list[Camera]:
-    if tour := standard_name(views):
+    if standard := standard_name(views):
         return [
-            Camera.framing(mesh, *angles, width=TOUR_PX, height=TOUR_PX, fill=_FILL)
-            for angles in STANDARD_VIEWS[tour]
+            Camera.framing(mesh, *angles, width=STANDARD_PX, height=STANDARD_PX, fill=_FILL)
+            for angles in STANDARD_VIEWS[standard]
         ]
     listed: Any = views.tolist() if isinstance(views, np.ndarray) else views
     listed = [listed] if isinstance(listed, Camera) or _are_angles(listed) else listed

@@ -30,13 +30,23 @@ class ViewGaze:
     """One view at a working size, and each viewer's fixations in its pixels."""
 
     view: View
-    sight: DepthView
+    depth_view: DepthView
     px_per_deg: float
     fixations: Mapping[str, Floats]
 
 
 class LiftedGaze(SurfacePrediction):
-    """Recorded gaze, with the `map` and `values_at` of a prediction. Hidden surface gets 0."""
+    """Recorded gaze, with the `map` and `values_at` of a prediction. Hidden surface gets 0.
+
+    Examples
+    --------
+    >>> from foveate.samples import SAMPLES
+    >>> screen = fv.Display(160, 128, 34, 27, 61)
+    >>> _ = fv.render_study(SAMPLES / "statue.ply", "study", turns_deg=[0], display=screen)
+    >>> with open("study/fixations.csv", "w") as table:
+    ...     print("stimulus,subject,x,y", "statue_upright_+0,s1,80,64", sep="\\n", file=table)
+    >>> ax = fv.plot.mesh(fv.lift_fixations("study")["statue"])
+    """
 
     fixations: int
     off_mesh: int
@@ -46,16 +56,38 @@ class LiftedGaze(SurfacePrediction):
 def lift_fixations(
     study: Study | str | PathLike[str], *, accuracy_deg: float = 0.5
 ) -> dict[str, LiftedGaze]:
-    """Each mesh's fixations as a density on its surface. A mesh that none fell on is left out.
+    """Carry the fixations on views of meshes onto the meshes' surfaces.
 
-    `accuracy_deg` is the tracker's error. Each fixation counts once, shared by a Gaussian of that
-    sigma among the surface that its view shows.
+    Parameters
+    ----------
+    study
+        One made by `render_study`, with gaze; or its folder.
+    accuracy_deg
+        The tracker's error, in degrees. Each fixation counts once, shared by a Gaussian of that
+        sigma among the surface that its view shows.
+
+    Returns
+    -------
+    dict of LiftedGaze
+        By the mesh's name. A mesh that no fixation fell on is left out.
+
+    Examples
+    --------
+    >>> from foveate.samples import SAMPLES
+    >>> screen = fv.Display(160, 128, 34, 27, 61)
+    >>> _ = fv.render_study(SAMPLES / "statue.ply", "study", turns_deg=[0], display=screen)
+    >>> with open("study/fixations.csv", "w") as table:
+    ...     print("stimulus,subject,x,y", "statue_upright_+0,s1,80,64", sep="\\n", file=table)
+    >>> fv.lift_fixations("study")["statue"].fixations
+    1
     """
     study = study if isinstance(study, Study) else Study.open(study)
     if not study.views.by_name:
         raise FoveateError("This study has no views of meshes. Make them with `foveate render`.")
     named = mesh_names(study).items()
-    found = {name: lift(watch(study, stimuli), accuracy_deg) for name, stimuli in named}
+    found = {name: lift(gaze_on_views(study, stimuli), accuracy_deg) for name, stimuli in named}
+    for gaze in filter(None, found.values()):
+        gaze.viewers = study.settings.viewers
     return {name: gaze for name, gaze in found.items() if gaze}
 
 
@@ -74,11 +106,11 @@ def mesh_names(study: Study) -> dict[str, list[str]]:
     return named
 
 
-def watch(study: Study, stimuli: list[str]) -> list[ViewGaze]:
+def gaze_on_views(study: Study, stimuli: list[str]) -> list[ViewGaze]:
     """These views of one mesh."""
     saved = study.views.by_name[stimuli[0]]
     mesh = read_mesh(study.views.folder / saved.mesh, up=saved.up)
-    return list(_watched(study, mesh, stimuli))
+    return list(_view_gaze(study, mesh, stimuli))
 
 
 def lift(views: list[ViewGaze], accuracy_deg: float) -> LiftedGaze | None:
@@ -96,7 +128,7 @@ def lift(views: list[ViewGaze], accuracy_deg: float) -> LiftedGaze | None:
             # Near the outline, a fixation's whole weight goes to the part of its bell on the mesh.
             weights = 1 / blurred(view.coverage, sigma_px).take(cells)
             counts = np.bincount(cells, weights, view.faces.size).reshape(view.shape)
-            maps.append((one.sight, blurred(counts, sigma_px) * view.foreground))
+            maps.append((one.depth_view, blurred(counts, sigma_px) * view.foreground))
     if not maps:
         return None
     gaze = LiftedGaze(views[0].view.mesh, maps)
@@ -110,7 +142,7 @@ def blurred(grid: np.ndarray, sigma: float) -> Floats:
     return np.asarray(found, np.float32)
 
 
-def _watched(study: Study, mesh: Mesh, stimuli: list[str]) -> Iterator[ViewGaze]:
+def _view_gaze(study: Study, mesh: Mesh, stimuli: list[str]) -> Iterator[ViewGaze]:
     for name in stimuli:
         camera = study.views.by_name[name].camera
         if study.shape(name) != (camera.height, camera.width):

@@ -35,6 +35,7 @@ def model(source: ModelSource) -> SaliencyModel:
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> fv.model("gbvs").predict(fv.read(SAMPLES / "astronaut.jpg")).map.shape
     (512, 512)
     """

@@ -18,7 +18,7 @@ import polars as pl
 from foveate.core.arrays import Floats, Ints
 from foveate.core.grid import cells_at, resample, within
 from foveate.core.view import Camera
-from foveate.evaluate.lifted_gaze import ViewGaze, blurred, mesh_names, watch
+from foveate.evaluate.lifted_gaze import ViewGaze, blurred, gaze_on_views, mesh_names
 from foveate.metrics.jackknife import MIN_UNITS
 from foveate.study.study import Study
 from foveate.surface.lift import Lifted
@@ -52,16 +52,37 @@ class _Maps:
 
 
 def same_spots(study: Study | str | PathLike[str], *, sigma_deg: float = 1.0) -> pl.DataFrame:
-    """A row for each `change`, then for each `turn_deg` and each `mesh`, where null means all.
+    """Test whether people look at the same spots of a mesh as it turns, or is inverted.
 
-    `kept` is `surface` over `same_view`. Intervals are 95%, by a jackknife over viewers.
+    Parameters
+    ----------
+    study
+        One made by `render_study`, with gaze; or its folder.
+    sigma_deg
+        The blur of each viewer's fixations, in degrees.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each `change`, then for each `turn_deg` and each `mesh`, where null means all.
+        `kept` is `surface` over `same_view`. Intervals are 95%, by a jackknife over viewers.
+
+    Examples
+    --------
+    >>> from foveate.samples import SAMPLES
+    >>> screen = fv.Display(160, 128, 34, 27, 61)
+    >>> _ = fv.render_study(SAMPLES / "statue.ply", "study", turns_deg=[0], display=screen)
+    >>> with open("study/fixations.csv", "w") as table:
+    ...     print("stimulus,subject,x,y", "statue_upright_+0,s1,80,64", sep="\\n", file=table)
+    >>> "kept" in fv.same_spots("study").columns
+    True
     """
     study = study if isinstance(study, Study) else Study.open(study)
     return summarise(
         [
             pair
             for name, stimuli in mesh_names(study).items()
-            for pair in compare(study, name, watch(study, stimuli), sigma_deg)
+            for pair in compare(study, name, gaze_on_views(study, stimuli), sigma_deg)
         ]
     )
 
@@ -102,7 +123,7 @@ def summarise(pairs: Sequence[Pair]) -> pl.DataFrame:
     for change in CHANGES:
         chosen = [pair for pair in pairs if pair.change == change]
         turns, meshes = sorted({p.turn_deg for p in chosen}), sorted({p.mesh for p in chosen})
-        groups: list[tuple[float | None, str | None]] = [(None, None)] * bool(chosen)
+        groups: list[tuple[float | None, str | None]] = [(None, None)] if chosen else []
         groups += [(turn, None) for turn in turns if len(turns) > 1]
         groups += [(None, mesh) for mesh in meshes if len(meshes) > 1]
         for turn, mesh in groups:
@@ -142,7 +163,7 @@ def _maps(one: ViewGaze, everyone: list[str], sigma_deg: float) -> _Maps:
     return _Maps(
         np.array([everyone.index(viewer) for viewer in one.fixations]),
         np.stack([blurred(each, sigma) / fade for each in counts]),
-        Lifted(view.mesh, [(one.sight, view.coverage)]),
+        Lifted(view.mesh, [(one.depth_view, view.coverage)]),
     )
 
 

@@ -37,6 +37,7 @@ class Scores(Result):
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> scores = fv.score(fv.simulate_study([SAMPLES / "cat.jpg"], "centre", "sim"), "gbvs")
     >>> scores.summary["model"].to_list()
     ['gbvs', 'other viewers']
@@ -205,7 +206,7 @@ class Scores(Result):
             )
         for name, reason in needs.items():
             if lacking := stimuli - summary.get(name, {}).get("stimuli", 0):
-                reasons.append(reason.format(f" on {lacking} stimuli" * (lacking < stimuli)))
+                reasons.append(reason.format(f" on {lacking} stimuli" if lacking < stimuli else ""))
         if len(self.study.names) == 1 and "shuffled_auc" in self.metrics:
             reasons.append("Shuffled AUC: it needs fixations on other stimuli.")
         for name in self.calibrated:

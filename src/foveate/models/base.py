@@ -24,6 +24,14 @@ _projected: WeakKeyDictionary[Mesh, tuple[Lock, dict[str, Floats]]] = WeakKeyDic
 
 
 class SaliencyModel(ABC):
+    """What `model` gives: anything that predicts where people look.
+
+    Examples
+    --------
+    >>> fv.model("itti").description
+    'the centre-surround model of Itti et al. (1998)'
+    """
+
     name: str
     method: str
     """What the model is, as a report's methods put it."""

@@ -56,8 +56,8 @@ class CameraPrediction(SurfacePrediction):
     """A prediction on one `view`. Fixations are points on the surface, or that view's pixels."""
 
     def __init__(self, view: View, flat: Prediction) -> None:
-        self.view, self._flat, self._sight = view, flat, DepthView.of(view)
-        maps = [(self._sight, on_foreground(view, flat.values))]
+        self.view, self._flat, self._depth_view = view, flat, DepthView.of(view)
+        maps = [(self._depth_view, on_foreground(view, flat.values))]
         super().__init__(view.mesh, maps, [view.camera])
 
     def given(self, history: ArrayLike) -> Floats:
@@ -75,7 +75,7 @@ class CameraPrediction(SurfacePrediction):
             if self.view.camera.perspective and (points[:, 2] <= 0).any():
                 raise UsageError("A fixation lies behind the camera. Give points on the mesh.")
         shares = on_foreground(self.view, self._flat.values_given(points[:, :2]))
-        return SurfacePrediction(self.view.mesh, [(self._sight, shares)], self.cameras)
+        return SurfacePrediction(self.view.mesh, [(self._depth_view, shares)], self.cameras)
 
     def sample(
         self,

@@ -11,7 +11,7 @@ from foveate.core.errors import FoveateError
 from foveate.core.mesh import UP_AXES, Mesh
 from foveate.core.prediction import Prediction
 from foveate.core.view import Camera, View
-from foveate.core.view_sets import TOUR_DEG, TOUR_PX, ViewSet, cameras_for, standard_name
+from foveate.core.view_sets import STANDARD_DEG, STANDARD_PX, ViewSet, cameras_for, standard_name
 from foveate.models.model_file import SHIPPED, ModelFile
 from foveate.models.surface_prediction import CameraPrediction, SurfacePrediction, on_foreground
 from foveate.runtime.threads import Result, in_threads
@@ -19,9 +19,9 @@ from foveate.surface.depth_cues import depth_cues
 from foveate.surface.lift import DepthView
 from foveate.surface.render import Renderer
 
-WEIGHTS = SHIPPED / "tour.safetensors"
+WEIGHTS = SHIPPED / "view_cues.safetensors"
 CUES = ("nearness", "prominence", "hold", "front")
-"""On a tour, the first two weigh the pixels of a view, and the last two weigh the views."""
+"""In standard views, the first two weigh the pixels of a view, and the last two weigh the views."""
 _BACKGROUND = 30
 
 OnView = Callable[[View], Prediction]
@@ -29,7 +29,7 @@ OnView = Callable[[View], Prediction]
 
 @dataclass(frozen=True, eq=False)
 class ViewPrediction:
-    """One view of a tour, and what a model made of it."""
+    """One of the standard views, and what a model made of it."""
 
     depth_view: DepthView
     shares: Floats
@@ -46,11 +46,11 @@ class ViewPrediction:
 
 
 def through_views(predict: OnView, mesh: Mesh, views: ViewSet) -> Prediction:
-    """Given cameras get equal time and the model's maps as they are. A tour adds `CUES`."""
+    """Given cameras get equal time and the model's maps as they are. Standard views add `CUES`."""
     cameras = cameras_for(mesh, views)
-    if tour := standard_name(views):
+    if standard := standard_name(views):
         # With no way up and no first view, no side is the front.
-        weights = _shipped().arrays["cues"] * (1, 1, 1, tour == "turntable")
+        weights = _shipped().arrays["cues"] * (1, 1, 1, standard == "turntable")
         return weighted_sum(mesh, predict_views(predict, mesh, cameras), weights.astype(np.float32))
     renderer = Renderer.shared(mesh)
     if len(cameras) == 1:
@@ -70,7 +70,7 @@ def predict_views(predict: OnView, mesh: Mesh, cameras: Sequence[Camera]) -> lis
     def look(camera: Camera) -> ViewPrediction | None:
         if not (view := _shown(renderer, camera)):
             return None
-        values = predict(view.seen(px_per_deg=TOUR_PX / TOUR_DEG)).values
+        values = predict(view.seen(px_per_deg=STANDARD_PX / STANDARD_DEG)).values
         depth_view, density = DepthView.of(view), view.density(values)
         cues = (density * view.coverage).sum(), -camera.axes[2] @ UP_AXES[mesh.up][2]
         pixel_cues = depth_cues(depth_view.depth_in_heights)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate.core.arrays import Floats
 from foveate.evaluate.scores import Scores
-from foveate.gaze.areas import Area, Ellipse, Polygon
+from foveate.gaze.areas import Area
 from foveate.plot.canvas import Canvas
 from foveate.report.page import Picture, preview
 from foveate.report.wording import Cell, amount
@@ -55,17 +54,7 @@ def _draw(study: Study, name: str, areas: Mapping[str, Area]) -> Picture:
     image = study.stimulus(name)
     canvas = Canvas(preview(image.pixels, _WIDTH_PX), image.width)
     for n, area in enumerate(areas.values(), 1):
-        outline = _outline(area)
+        outline = area.outline()
         canvas.line(np.vstack([outline, outline[:1]]))
         canvas.badge(outline[0, 0], outline[0, 1], str(n))
     return Picture.of(name, canvas.pixels)
-
-
-def _outline(area: Area) -> Floats:
-    if isinstance(area, Polygon):
-        return np.array(area.corners, float)
-    unit: Floats = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
-    if isinstance(area, Ellipse):
-        angles = np.radians(np.arange(225, 585, 5))
-        unit = (1 + np.column_stack([np.cos(angles), np.sin(angles)])) / 2
-    return np.asarray(unit * area.box[2:] + area.box[:2])

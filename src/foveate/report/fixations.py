@@ -136,9 +136,11 @@ def _draw(reading: ProcessedRecording, trial: ProcessedTrial) -> TrialFigure:
         else "The tracker's fixations; the file has no raw gaze."
     )
     chart = charts.chart("", caption, (11, 2.8), over_time)
-    title = f"{trial.subject}, trial {trial.trial}" + f", {trial.stimulus}" * bool(trial.stimulus)
+    title = f"{trial.subject}, trial {trial.trial}" + (
+        f", {trial.stimulus}" if trial.stimulus else ""
+    )
     return TrialFigure(
-        title + f" (left out: {trial.left_out})" * bool(trial.left_out), pictures, chart
+        title + (f" (left out: {trial.left_out})" if trial.left_out else ""), pictures, chart
     )
 
 

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle
 
 import numpy as np
 
-from foveate.core.arrays import Pixels
 from foveate.core.sampling import evenly
-from foveate.core.scanpath import Scanpath
 from foveate.core.words import count
 from foveate.evaluate.row_names import static_name
 from foveate.evaluate.scores import Scores
 from foveate.metrics.table import METRICS
-from foveate.plot.canvas import VIEWER_COLOURS, Canvas
+from foveate.plot.canvas import draw_paths
 from foveate.plot.colours import overlay
 from foveate.report.page import Picture, preview
 from foveate.report.wording import number
@@ -73,18 +70,3 @@ def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
                 sampled = draw_paths(small, image.width, samples, joined=True)
                 pictures.append(Picture.of(f"{label}: simulated scanpaths", sampled))
     return Strip(name, pictures)
-
-
-def draw_paths(
-    pixels: Pixels, width: int, paths: Sequence[Scanpath], *, joined: bool, numbered: int = 0
-) -> Pixels:
-    """`numbered` is how many of each path's first fixations show their place in it."""
-    canvas = Canvas(pixels, width)
-    for path, colour in zip(paths, cycle(VIEWER_COLOURS)):
-        if joined and len(path.targets):
-            canvas.line(path.targets, colour)
-        canvas.dots(path.targets, colour)
-    for path in paths:
-        for place, (x, y) in enumerate(path.targets[:numbered], 1):
-            canvas.badge(x, y, str(place))
-    return canvas.pixels

@@ -10,9 +10,8 @@ from foveate.core.errors import UsageError
 from foveate.core.image import Image
 from foveate.evaluate.scores import Scores
 from foveate.io.image import picture_suffix, write_picture
-from foveate.plot.canvas import colour_bar
+from foveate.plot.canvas import colour_bar, draw_paths
 from foveate.plot.colours import overlay
-from foveate.report.gallery import draw_paths
 from foveate.report.wording import gaze_word
 from foveate.runtime.cache import caching
 from foveate.runtime.progress import tracked

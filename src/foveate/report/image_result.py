@@ -61,12 +61,16 @@ def write_image_result(
             Picture.of("The picture", small())
             if route is None
             else Picture.of("A likely path of the eye, from the + onwards", route),
-            Picture.of(caption + ", with numbered hot spots" * bool(spots), marked),
+            Picture.of(caption + (", with numbered hot spots" if spots else ""), marked),
         ]
         details = (
             f"{image.width}×{image.height} pixels, {image.width / px_per_deg:.0f}° wide: {seen}."
-            + " It is taken a screen at a time." * (image.viewing.screen_height_px < image.height)
-            + " This model does not depend on the gaze." * bool(len(gaze) and not uses_gaze)
+            + (
+                " It is taken a screen at a time."
+                if image.viewing.screen_height_px < image.height
+                else ""
+            )
+            + (" This model does not depend on the gaze." if len(gaze) and not uses_gaze else "")
         )
         shares = [per_cent(spot.share) for spot in spots]
         return Card(pictures, scale, details, shares, thumbnail=Thumbnail(small(), values))

@@ -5,7 +5,6 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from foveate.evaluate.kubota2012 import COMPARED_MODELS
-from foveate.models.feature_maps import KUBOTA_FEATURES
 from foveate.report import charts
 
 _FEATURE_COLOURS = (
@@ -36,7 +35,7 @@ def figure_4(weights: pl.DataFrame) -> charts.Chart:
         for axes, direction in zip(panels, directions, strict=True):
             one = means.filter(pl.col("direction_deg").fill_null(direction) == direction)
             for n, (feature, colour) in enumerate(
-                zip(KUBOTA_FEATURES, _FEATURE_COLOURS, strict=True)
+                zip(weights["feature"].unique(maintain_order=True), _FEATURE_COLOURS, strict=True)
             ):
                 bars = one.filter(feature=feature)
                 places = np.arange(len(bars)) + 0.085 * (n - 4.5)
@@ -45,7 +44,11 @@ def figure_4(weights: pl.DataFrame) -> charts.Chart:
                 axes,
                 [_ring_label(*edges) for edges in bars.select("inner_deg", "outer_deg").rows()],
             )
-            title = f"Towards {direction:g}° (anticlockwise from the right)" * (len(directions) > 1)
+            title = (
+                f"Towards {direction:g}° (anticlockwise from the right)"
+                if len(directions) > 1
+                else ""
+            )
             axes.set(title=title, ylabel="Weight", xlabel="Distance from the gaze")
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper")
 

@@ -10,7 +10,7 @@ import polars as pl
 from foveate.core.errors import explain
 from foveate.core.words import count
 from foveate.evaluate import same_spots
-from foveate.evaluate.lifted_gaze import REACH_SIGMAS, lift, mesh_names, watch
+from foveate.evaluate.lifted_gaze import REACH_SIGMAS, gaze_on_views, lift, mesh_names
 from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
 from foveate.metrics.jackknife import MIN_UNITS
@@ -47,7 +47,7 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
     notes = []
     for name, stimuli in names.items():
         try:
-            views = watch(study, stimuli)
+            views = gaze_on_views(study, stimuli)
             gaze = lift(views, options.accuracy_deg)
         except Exception as error:
             reason = explain(error).replace(f"{study.folder}{os.sep}", "")
@@ -59,7 +59,7 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
             continue
         seen = (
             f"{count(gaze.fixations, 'fixation')} of {viewer}s on {count(len(views), 'view')}"
-            + f"; {gaze.off_mesh:,} more fell on the background" * bool(gaze.off_mesh)
+            + (f"; {gaze.off_mesh:,} more fell on the background" if gaze.off_mesh else "")
             + ". Surface that no view shows is at 0."
         )
         path_for = partial(_path_for, out / GAZE_FOLDER / f"{name}.{gaze_word(study)}")
@@ -109,7 +109,7 @@ def answer(change: str, row: Row | None, viewer: str = "viewer") -> str:
 
     def figure(measure: str, style: str = "") -> str:
         interval = span(row[f"{measure}_low"], row[f"{measure}_high"], style)
-        return number(row[measure], style) + f" ({interval})" * bool(interval)
+        return number(row[measure], style) + (f" ({interval})" if interval else "")
 
     low, high = row["surface_less_screen_low"], row["surface_less_screen_high"]
     if low is None:

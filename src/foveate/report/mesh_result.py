@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.core.arrays import Floats, Ints, Pixels
+from foveate.core.arrays import Ints, Pixels
 from foveate.core.mesh import Mesh
 from foveate.core.prediction import Prediction
-from foveate.core.view import Camera, View
+from foveate.core.view import Camera
 from foveate.core.view_sets import Angles
 from foveate.io.image import write_map, write_picture
 from foveate.plot.colours import COLOURS, ColourScale
+from foveate.plot.surface import BACKGROUND, paint, refined, surface_scale
 from foveate.report.mesh_viewer import embedded_mesh
 from foveate.report.page import Picture
 from foveate.report.prediction_card import Card, PredictionFiles, half_area, per_cent
@@ -32,7 +33,6 @@ ENDINGS = (
 )
 GAZE_FOLDER = "gaze-on-meshes"
 """Where a study's report keeps these files for the gaze that was recorded."""
-BACKGROUND = 44
 _TURNS = {"Turned 90°": 90, "Turned 180°": 180, "Turned 270°": 270}
 _ELEVATION_DEG = 12
 _VIEW_PX = 480
@@ -70,8 +70,11 @@ def write_mesh_result(
         f"{len(mesh.vertices):,} vertices and {len(mesh.faces):,} faces, {mesh.up.upper()} up. "
         f"{seen} The best view, at azimuth {best[0]:g}° and elevation {best[1]:g}°, shows the most "
         "attention. The top colour stands for the highest hundredth of the surface."
-        + f" Only {len(_TEXTURES)} of its {len(materials)} textures are baked."
-        * (len(materials) > len(_TEXTURES))
+        + (
+            f" Only {len(_TEXTURES)} of its {len(materials)} textures are baked."
+            if len(materials) > len(_TEXTURES)
+            else ""
+        )
     )
     facts: dict[str, object] = {
         "vertices": len(mesh.vertices),
@@ -90,33 +93,6 @@ def write_mesh_result(
         return Card(pictures, scale, details, least_width_px=230, viewer=viewer)
 
     return PredictionFiles(headline, facts, card)
-
-
-def refined(mesh: Mesh, prediction: Prediction) -> tuple[Mesh, Floats]:
-    """The surface in faces small enough to be coloured by vertex, and the values there."""
-    from foveate.surface.subdivide import subdivide
-
-    if cut := subdivide(mesh):
-        return cut.mesh, cut.mesh.density(cut.per_vertex(prediction.values_at))
-    return mesh, prediction.map
-
-
-def surface_scale(mesh: Mesh, values: Floats) -> ColourScale:
-    """A scale that a few spiky vertices cannot stretch."""
-    return ColourScale(
-        float(np.quantile(values, 0.99, weights=mesh.vertex_areas, method="inverted_cdf"))
-    )
-
-
-def paint(view: View, prediction: Prediction, scale: ColourScale) -> Pixels:
-    """Attention in colour, lit like the view so that the shape still reads."""
-    shown, values = view.foreground, np.zeros(view.shape, np.float32)
-    values[shown] = prediction.values_at(view.faces[shown], view.barycentric[shown])
-    coverage = view.coverage[..., None]
-    ground = BACKGROUND * (1 - coverage)
-    light = (view.pixels - ground) / 255
-    lit = 0.84 * COLOURS[scale.levels(values)] * (0.35 * coverage + 0.8 * light) + 62 * light
-    return np.asarray((lit + ground).clip(0, 255), np.uint8)
 
 
 def _cameras(mesh: Mesh, best: Angles, prediction: Prediction) -> dict[str, Camera]:

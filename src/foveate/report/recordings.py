@@ -67,7 +67,7 @@ def notices(recorded: "RecordingSet") -> list[str]:
     settings, files = recorded.settings, dict[str, list[str]]()
     for name, reading in recorded.readings.items():
         is_instead = reading.method == "tracker" != settings.recordings.method
-        own = [_NO_SAMPLES] * is_instead
+        own = [_NO_SAMPLES] if is_instead else []
         for notice in reading.notices + own:
             files.setdefault(notice, []).append(name)
     lines = [f"{listed(names)}: {notice}" for notice, names in files.items()]
@@ -99,7 +99,8 @@ def methods(recorded: "RecordingSet") -> str:
     )
     used = [one.method for one in readings]
     detectors = "; and ".join(
-        _DETECTORS[method] + f" in {count(used.count(method), 'recording')}" * (len(set(used)) > 1)
+        _DETECTORS[method]
+        + (f" in {count(used.count(method), 'recording')}" if len(set(used)) > 1 else "")
         for method in dict.fromkeys(used)
     )
     kept = trials.filter(pl.col("left_out").is_null())

@@ -13,8 +13,8 @@ from foveate.core.prediction import Prediction
 from foveate.core.view import Camera, View
 from foveate.io.mesh_writer import left_out
 from foveate.metrics.surface_error import Errors
+from foveate.plot.surface import BACKGROUND, paint, surface_scale
 from foveate.plot.wireframe import wireframe
-from foveate.report.mesh_result import BACKGROUND, paint, surface_scale
 from foveate.report.page import Picture, write_page
 from foveate.surface.render import Renderer
 from foveate.surface.viewpoint import best_viewpoint

@@ -7,7 +7,7 @@ from foveate.core.view import Camera
 from foveate.evaluate.scores import Scores
 from foveate.evaluate.surface_scorer import SurfaceScorer
 from foveate.metrics.table import METRICS
-from foveate.report.mesh_result import BACKGROUND, paint, surface_scale
+from foveate.plot.surface import BACKGROUND, paint, surface_scale
 from foveate.report.page import Picture
 from foveate.report.wording import number
 from foveate.study.vertex_gaze_study import VertexGazeStudy

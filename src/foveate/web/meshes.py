@@ -11,7 +11,7 @@ from foveate.core.mesh import Mesh
 from foveate.core.prediction import Prediction
 from foveate.core.view_sets import Angles
 from foveate.plot.colours import COLOURS, ColourScale
-from foveate.report.mesh_result import refined, surface_scale
+from foveate.plot.surface import refined, surface_scale
 from foveate.report.mesh_viewer import ViewerMesh, framing, in_viewer, pack_mesh
 from foveate.report.prediction_card import half_area, per_cent
 from foveate.web.pictures import ColouredMap

@@ -26,6 +26,7 @@ class Fit(Result):
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> study = fv.simulate_study([SAMPLES / "cat.jpg"], "centre", "simulated")
     >>> page = fv.fit(study, "kubota", rings=2, halves=0).save("fitted")
     >>> fv.model("fitted/kubota-fitted.safetensors").name
@@ -104,6 +105,7 @@ def fit(
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> study = fv.simulate_study([SAMPLES / "cat.jpg"], "centre", "simulated")
     >>> fv.fit(study, "kubota", rings=2, halves=0).weights["ring"].max()
     2

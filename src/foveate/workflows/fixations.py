@@ -32,6 +32,7 @@ class Fixations(Result):
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> rows = [f"{10 * n},{100 if n < 30 else 400},200" for n in range(60)]
     >>> _ = Path("gaze.csv").write_text("\\n".join(["time_ms,x,y", *rows]))
     >>> fv.find_fixations("gaze.csv", px_per_deg=30).save("checked").name
@@ -110,6 +111,7 @@ def find_fixations(
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> rows = [f"{10 * n},{100 if n < 30 else 400},200" for n in range(60)]
     >>> _ = Path("gaze.csv").write_text("\\n".join(["time_ms,x,y", *rows]))
     >>> fv.find_fixations("gaze.csv", px_per_deg=30).fixations["x"].to_list()

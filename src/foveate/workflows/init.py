@@ -21,6 +21,7 @@ class StudyDraft(Result):
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> _ = fv.simulate_study([SAMPLES / "cat.jpg"], "centre", "lab")
     >>> fv.draft_study("lab").save("elsewhere").name
     'study.toml'
@@ -86,6 +87,7 @@ def draft_study(
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> _ = fv.simulate_study([SAMPLES / "cat.jpg"], "centre", "lab")
     >>> fv.draft_study("lab").settings.filter(key="viewers")["value"].item()
     '"simulated"'

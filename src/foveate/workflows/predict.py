@@ -2,37 +2,32 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from foveate.core.display import DESKTOP, Display, Point, require_possible_scale
+from foveate.core.display import Display, Point
 from foveate.core.errors import InputError, UsageError, explain
 from foveate.core.image import Image
-from foveate.core.mesh import Mesh, up_axis
+from foveate.core.mesh import up_axis
 from foveate.core.training_set import FITTED_COLUMN
-from foveate.core.view_sets import ViewSet, standard_name
-from foveate.core.words import count
+from foveate.core.view_sets import ViewSet
 from foveate.evaluate.model_sources import ModelSource, resume_key
 from foveate.io.csv_writer import write_rows
 from foveate.io.mesh import MESH_SUFFIXES
 from foveate.io.pdf import split_page
-from foveate.io.stimulus import read
-from foveate.models.base import SaliencyModel
-from foveate.report import image_result, mesh_result
 from foveate.report.mesh_viewer import embedded_modules
 from foveate.report.page import write_page
-from foveate.report.prediction_card import Card, PredictionFiles
+from foveate.report.prediction_card import Card
 from foveate.report.side_by_side import MAX_COMPARED, side_by_side
 from foveate.runtime.jobs import WORKER_DIED, batch, run_jobs
 from foveate.runtime.output_folder import PAGE, OutputFolder, file_digest, output_folder
-from foveate.study.camera_file import CameraFile, views_of
+from foveate.study.camera_file import CameraFile
 from foveate.workflows.default_models import NamedModel, chosen_models
 from foveate.workflows.folder_result import FolderResult
+from foveate.workflows.predict_file import Request, predict_file
 from foveate.workflows.result_names import (
     ENDINGS,
     as_paths,
@@ -55,32 +50,10 @@ MAX_CARDS = 300
 MAX_VIEWERS = 8
 """Later meshes get only still pictures: browsers allow a page few 3D canvases."""
 
-_SEEN = {"turntable": "Seen on a turntable, front first.", "around": "Seen from all around."}
 _FALLBACK = (
     "The default model, deep, could not be loaded, so these come from the papers' models, which "
     "are less accurate."
 )
-
-
-@dataclass(frozen=True)
-class Request:
-    image_model: NamedModel
-    mesh_model: NamedModel
-    gaze: Sequence[Point] = ()
-    px_per_deg: float | None = None
-    display: Display | None = None
-    up: str = "y"
-    views: ViewSet | CameraFile | None = None
-    notice: str = ""
-    """A warning for the top of the page."""
-
-    @property
-    def seen(self) -> str:
-        """The viewing size in words."""
-        if self.px_per_deg:
-            return f"{self.px_per_deg:g} pixels per degree"
-        display = self.display or DESKTOP
-        return f"{display.placement} on {display.screen}{'' if self.display else ' (assumed)'}"
 
 
 @dataclass(frozen=True)
@@ -102,6 +75,7 @@ class Predictions(FolderResult):
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> fv.predict(SAMPLES / "cat.jpg", "gbvs").save("results").name
     'index.html'
     """
@@ -161,6 +135,7 @@ def predict(
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> fv.predict(SAMPLES / "cat.jpg", "gbvs").summary.select("status", "map").row(0)
     ('ok', 'cat.gbvs.map.png')
     """
@@ -194,10 +169,10 @@ def _predict_files(inputs: Sequence[Path], out: Path, request: Request) -> list[
         present = set(map(str.casefold, os.listdir(out)))  # noqa: PTH208
         wanted = PAGE, SUMMARY, *(stem + ending for stem in stems for ending in ENDINGS)
         results.require_replaceable(name for name in wanted if name.casefold() in present)
-        outcomes = _predict_each(inputs, named, stems, request, results)
-        _write_summary(outcomes, request, results.draft)
+        file_results = _predict_each(inputs, named, stems, request, results)
+        _write_summary(file_results, request, results.draft)
         results.publish([SUMMARY, PAGE])
-    return outcomes
+    return file_results
 
 
 def _predict_each(
@@ -228,7 +203,7 @@ def _predict_each(
             return written[-1]
 
         try:
-            result = _predict(path, model, request, path_for)
+            result = predict_file(path, model, request, path_for)
             card = result.card() if n < MAX_CARDS else None
         except Exception as error:
             return failed(n, explain(error, split_page(path)[0]))
@@ -239,95 +214,45 @@ def _predict_each(
             inputs[n], labels[n], name, None, result.headline, result.facts, card, files
         )
 
-    def is_done(outcome: FileResult) -> bool:
+    def is_done(result: FileResult) -> bool:
         """Its files are about to be moved into place, or have been."""
-        is_drafted = all((draft / name).exists() for name in outcome.files)
-        return not outcome.error and (is_drafted or results.holds(outcome.files))
+        is_drafted = all((draft / name).exists() for name in result.files)
+        return not result.error and (is_drafted or results.holds(result.files))
 
-    outcomes = []
+    file_results = []
     # What an earlier run said of this folder stops being true with the first new map.
     outdated = [PAGE, SUMMARY]
     # A fall to the papers' models makes other results than a run that had deep.
     task, jobs = f"Predicting with {request.image_model[0]}", range(len(inputs))
-    for outcome in run_jobs(task, run, jobs, FileResult, is_done=is_done, lost=failed):
-        if outcome.error:
-            logging.getLogger("foveate").warning(f"{outcome.path}: {outcome.error}")
-        elif drafted := [name for name in outcome.files if (draft / name).exists()]:
+    for result in run_jobs(task, run, jobs, FileResult, is_done=is_done, lost=failed):
+        if result.error:
+            logging.getLogger("foveate").warning(f"{result.path}: {result.error}")
+        elif drafted := [name for name in result.files if (draft / name).exists()]:
             results.publish(drafted, outdated)
             outdated = []
-        outcomes.append(outcome)
-    return outcomes
+        file_results.append(result)
+    return file_results
 
 
-def _write_summary(outcomes: Sequence[FileResult], request: Request, out: Path) -> None:
-    marked = [FITTED_COLUMN] if any(FITTED_COLUMN in one.facts for one in outcomes) else []
-    write_rows(out / SUMMARY, [*COLUMNS, *marked], map(_summary_row, outcomes))
+def _write_summary(file_results: Sequence[FileResult], request: Request, out: Path) -> None:
+    marked = [FITTED_COLUMN] if any(FITTED_COLUMN in one.facts for one in file_results) else []
+    write_rows(out / SUMMARY, [*COLUMNS, *marked], map(_summary_row, file_results))
     thumbnails = {
         f"{one.label}. {one.headline}": one.card.thumbnail
-        for one in outcomes
+        for one in file_results
         if one.card and one.card.thumbnail
     }
     write_page(
         out,
         "predict",
-        outcomes=outcomes,
+        file_results=file_results,
         notice=request.notice,
         compared=side_by_side(thumbnails),
-        modules=any(one.card and one.card.viewer for one in outcomes) and embedded_modules(),
+        modules=any(one.card and one.card.viewer for one in file_results) and embedded_modules(),
     )
 
 
-def _predict(
-    path: Path, model: SaliencyModel, request: Request, path_for: Callable[[str], Path]
-) -> PredictionFiles:
-    if path.is_dir():
-        raise InputError(path, "this folder holds no picture or mesh that foveate reads.")
-    stimulus = read(path, up=request.up)
-    if isinstance(stimulus, Image):
-        if request.px_per_deg:
-            require_possible_scale(stimulus.shape, request.px_per_deg)
-        image = stimulus.seen(px_per_deg=request.px_per_deg, display=request.display)
-        gaze = np.array(request.gaze, float).reshape(-1, 2)
-        prediction = model.predict(image)
-        result = image_result.write_image_result(image, prediction, gaze, request.seen, path_for)
-        # These maps may be scored later, as a folder.
-        if (is_fitted := model.was_fitted_on(image)) is not False:
-            result.facts[FITTED_COLUMN] = "true" if is_fitted else "unknown"
-        return result
-    return _predict_mesh(stimulus, model, views_of(path, request.views), request, path_for)
-
-
-def _predict_mesh(
-    mesh: Mesh,
-    model: SaliencyModel,
-    views: ViewSet | None,
-    request: Request,
-    path_for: Callable[[str], Path],
-) -> PredictionFiles:
-    """The gaze and the viewing size are in a camera's pixels, so a turntable ignores them."""
-    from foveate.models.surface_prediction import CameraPrediction, SurfacePrediction
-    from foveate.surface.render import Renderer
-
-    # Held until the pictures are drawn, so that they and the model share one set-up.
-    _renderer = Renderer.shared(mesh)
-    if standard := standard_name(views or "turntable"):
-        prediction = model.predict(mesh, views=views)
-        seen = _SEEN[standard] if isinstance(prediction, SurfacePrediction) else ""
-    else:
-        prediction = model.predict(
-            mesh, views=views, px_per_deg=request.px_per_deg, display=request.display
-        )
-        seen = f"Seen through {count(len(prediction.cameras), 'camera')}."
-    if len(request.gaze) and isinstance(prediction, CameraPrediction):
-        image_result.require_on_picture(np.array(request.gaze), prediction.view)
-        prediction = prediction.after(request.gaze)
-        seen += " This is the next fixation after the given gaze."
-    elif len(request.gaze):
-        seen += " The gaze is not used: on a mesh it needs one camera."
-    return mesh_result.write_mesh_result(mesh, prediction, path_for, seen)
-
-
-def _summary_row(outcome: FileResult) -> dict[str, object]:
-    status = "failed" if outcome.error else "ok"
-    row = {"input": str(outcome.path), "model": outcome.model, "status": status}
-    return {**row, "error": outcome.error, **outcome.facts}
+def _summary_row(result: FileResult) -> dict[str, object]:
+    status = "failed" if result.error else "ok"
+    row = {"input": str(result.path), "model": result.model, "status": status}
+    return {**row, "error": result.error, **result.facts}

@@ -62,6 +62,7 @@ class RenderedStudy(FolderResult):
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> small = fv.Display(160, 128, 34, 27, 61)
     >>> fv.render_study(SAMPLES / "statue.ply", turns_deg=[0], display=small).save("study").name
     'study.toml'
@@ -130,6 +131,7 @@ def render_study(
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> small = fv.Display(160, 128, 34, 27, 61)
     >>> fv.render_study(SAMPLES / "statue.ply", display=small).stimuli.shape
     (10, 4)

@@ -68,6 +68,7 @@ def score(
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> study = fv.simulate_study([SAMPLES / "cat.jpg"], "centre", "simulated")
     >>> fv.score(study, ["centre", "uniform"], metrics=["nss"]).summary["nss"].round().to_list()[:2]
     [1.0, 0.0]

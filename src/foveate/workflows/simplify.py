@@ -32,6 +32,7 @@ class Simplification(Result):
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> low = fv.simplify_file(SAMPLES / "statue.ply", 500, model="uniform")
     >>> low.save("low", "statue.glb").name
     'statue.glb.html'
@@ -124,6 +125,7 @@ def simplify_file(
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> len(fv.simplify_file(SAMPLES / "statue.ply", 500, model="uniform").mesh.faces)
     500
     """

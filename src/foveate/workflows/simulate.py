@@ -44,6 +44,7 @@ def simulate_study(
 
     Examples
     --------
+    >>> from foveate.samples import SAMPLES
     >>> len(fv.simulate_study([SAMPLES / "cat.jpg"], "centre", "simulated", viewers=3).fixations)
     24
     """
