@@ -200,7 +200,7 @@ def test_a_resumed_prediction_sees_a_changed_texture(monkeypatch):
 def test_cached_maps_belong_to_the_code_that_made_them(monkeypatch):
     def remembered(value):
         with cache.caching():
-            return cache.remember(lambda: np.array(value), lambda: "by the code")
+            return cache.cached(lambda: np.array(value), lambda: "by the code")
 
     assert remembered(1) == remembered(2) == 1
     read = Path.read_bytes
