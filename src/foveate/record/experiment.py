@@ -9,7 +9,8 @@ from foveate.record import changes, study_checks
 from foveate.record.plan import PRACTICE_FOLDER, Plan
 from foveate.record.recording_log import Log
 from foveate.record.screen_layout import ScreenLayout, stated_screen
-from foveate.record.trackers import Mouse, Tracker, find_tracker
+from foveate.record.tracker_registry import find_tracker
+from foveate.record.trackers import Mouse, Tracker
 from foveate.study.protocol import ProtocolSettings
 
 # The pointer needs no calibration, and only a click can bring it to the cross.

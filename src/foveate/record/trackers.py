@@ -1,18 +1,16 @@
-"""What foveate needs of an eye tracker, and finding one by its name."""
+"""What foveate needs of an eye tracker, and the mouse that can stand in for one."""
 
 import queue
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from importlib.metadata import entry_points
 from typing import Protocol
 
 from foveate.core.errors import UsageError
 from foveate.core.viewers import ViewerKind
 from foveate.io.trackers.native import Sample
 
-__all__ = ["ENTRY_POINTS", "Mouse", "Row", "Sample", "Tracker", "find_tracker"]
+__all__ = ["Mouse", "Row", "Sample", "Tracker"]
 
-ENTRY_POINTS = "foveate.trackers"
 Row = Sequence[float | None]
 """A `Sample`, or a tuple of its first three or more fields."""
 
@@ -51,17 +49,3 @@ class Mouse(Tracker):
         with suppress(queue.Empty):
             return self.sent.get(timeout=0.1)
         return ()
-
-
-def find_tracker(name: str) -> Callable[[str | None], Tracker]:
-    from foveate.record.gazepoint import Gazepoint
-
-    built_in: dict[str, Callable[[str | None], Tracker]] = {"gazepoint": Gazepoint, "mouse": Mouse}
-    installed = {point.name.lower(): point for point in entry_points(group=ENTRY_POINTS)}
-    if name in built_in:
-        return built_in[name]
-    if name not in installed:
-        known = ", ".join(sorted(built_in | installed))
-        raise UsageError(f"There is no tracker {name!r}. Choose from {known}.")
-    make: Callable[[str | None], Tracker] = installed[name].load()
-    return make

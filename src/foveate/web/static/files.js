@@ -9,11 +9,12 @@ const suffix = (name) => name.toLowerCase().match(/\.[^.]*$/)?.[0];
 const kindOf = (name) => (state.server.mesh_suffixes.includes(suffix(name)) ? "mesh" : "picture");
 
 export const itemOf = (origin, id, name = id) => ({ origin, id, name, kind: kindOf(name), isRead: origin !== "upload" });
+const newPane = (item, model) => new Pane(item, model, { chooseFiles, close, replace });
 
 function setPanes(wanted) {
   const panes = wanted.map(([item, model], n) => {
     const old = state.panes[n];
-    return old?.item === item && old.model === model ? old : new Pane(item, model);
+    return old?.item === item && old.model === model ? old : newPane(item, model);
   });
   for (const old of state.panes) if (!panes.includes(old)) old.dispose();
   change({ panes, history: [], gaze: null, selected: null });
@@ -45,7 +46,7 @@ export function replace(pane, item) {
 export function compare(model) {
   const [first] = state.panes;
   const usual = first.item.kind === "mesh" ? ["lee", "curvature"] : [state.server.defaults.picture, "kubota", "gbvs"];
-  const second = new Pane(first.item, model ?? usual.find((name) => name !== first.model));
+  const second = newPane(first.item, model ?? usual.find((name) => name !== first.model));
   Object.assign(second, { page: first.page, up: first.up });
   state.panes[1]?.dispose();
   change({ panes: [first, second] });

@@ -4,10 +4,10 @@ import { ask } from "./api.js";
 import { forgetSavedAreas, undo } from "./areas.js";
 import { button, count, iconButton, segments } from "./controls.js";
 import { h, render } from "./dom.js";
+import { fileList, startScreen } from "./file_list.js";
 import { chooseFiles, close, compare, goHome, itemOf, listenForFiles, open } from "./files.js";
 import { panel } from "./panel.js";
 import { player } from "./player.js";
-import { shelf, welcome } from "./shelf.js";
 import { change, kind, mode, onChange, setMode, state } from "./state.js";
 
 const LOOKS = [["heat", "Heat"], ["reveal", "Reveal"], ["plain", "Plain"]];
@@ -35,7 +35,7 @@ function top() {
 function workspace() {
   const isPair = state.panes.length > 1;
   return h("div", { class: "workspace" },
-    shelf(),
+    fileList(),
     h("main", { class: "stage" },
       h("div", { class: "toolbar" },
         segments("Show", MODES[kind()], mode(), setMode),
@@ -61,7 +61,7 @@ function update() {
   const sharedTop = panes.length > 1 && state.sameScale ? Math.max(...panes.map((pane) => pane.whole?.top ?? 0)) : 0;
   for (const pane of panes) pane.askMore(sharedTop);
   root.classList.toggle("dragging", state.isDragging);
-  render(document.getElementById("app"), [top(), panes.length ? workspace() : welcome(), messages()]);
+  render(document.getElementById("app"), [top(), panes.length ? workspace() : startScreen(), messages()]);
   for (const pane of panes) pane.view.draw();
   const title = [panes[0]?.item.name, "foveate"].filter(Boolean).join(" · ");
   if (document.title !== title) document.title = title;

@@ -4,7 +4,6 @@ import { Slot } from "./api.js";
 import { areasOf } from "./areas.js";
 import { button, capital, icon, iconButton, select } from "./controls.js";
 import { h } from "./dom.js";
-import { chooseFiles, close, replace } from "./files.js";
 import { MeshView } from "./mesh.js";
 import { PictureView } from "./picture.js";
 import { RECORDED, change, mode, state } from "./state.js";
@@ -17,8 +16,9 @@ export class Pane {
   page = 1;
   up = "y";
 
-  constructor(item, model) {
-    Object.assign(this, { item, model });
+  // `actions` are what its buttons do to the page: { chooseFiles, close, replace }.
+  constructor(item, model, actions) {
+    Object.assign(this, { item, model, actions });
     const route = item.kind === "mesh" ? "mesh" : "map";
     this.slots = {
       picture: new Slot("picture", decoded),
@@ -130,7 +130,7 @@ export class Pane {
         iconButton("Next page", "next", () => this.set({ page: Math.min(pages, this.page + 1) }))),
       h("label", { class: "model" }, !isPair && h("span", { class: "soft" }, "Model"),
         select("Model", [...recorded, ...models], this.model, (model) => this.set({ model }))),
-      isPair && iconButton("Close this side", "close", () => close(this)));
+      isPair && iconButton("Close this side", "close", () => this.actions.close(this)));
   }
 
   // Kept from one frame to the next, since a study's list may be long.
@@ -138,7 +138,7 @@ export class Pane {
     if (this.listed === state.items) return this.menu;
     this.listed = state.items;
     const items = state.items.filter((item) => item.kind === this.item.kind);
-    const choose = (n) => replace(this, items[n]);
+    const choose = (n) => this.actions.replace(this, items[n]);
     return (this.menu = select("File", items.map((item, n) => [n, item.name]), items.indexOf(this.item), choose, { class: "file" }));
   }
 
@@ -158,7 +158,7 @@ export class Pane {
       change();
     };
     return h("div", { class: "card failure", role: "alert" }, icon("warning"), h("p", null, error),
-      h("div", { class: "row" }, button("Try again", retry), button("Open another file", chooseFiles)));
+      h("div", { class: "row" }, button("Try again", retry), button("Open another file", this.actions.chooseFiles)));
   }
 
   #legend() {

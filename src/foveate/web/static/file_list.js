@@ -5,8 +5,8 @@ import { h, render } from "./dom.js";
 import { chooseFiles, open } from "./files.js";
 import { state } from "./state.js";
 
-const rail = Object.assign(document.createElement("nav"), { className: "rail", ariaLabel: "Files" });
-let railShows;
+const list = Object.assign(document.createElement("nav"), { className: "file-list", ariaLabel: "Files" });
+let renderedKey;
 let filter = "";
 
 function tile(item, isTabStop = true) {
@@ -20,42 +20,42 @@ function tile(item, isTabStop = true) {
 }
 
 // The list is one stop for Tab, however long. Arrow keys move within it.
-rail.onkeydown = (event) => {
+list.onkeydown = (event) => {
   const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
-  const tiles = [...rail.querySelectorAll(".tile")];
+  const tiles = [...list.querySelectorAll(".tile")];
   if (!step || !tiles.includes(event.target)) return;
   event.preventDefault();
   tiles[tiles.indexOf(event.target) + step]?.focus();
 };
 
-function reveal() {
-  const isOnScreen = rail.getBoundingClientRect().top >= 0;
-  if (isOnScreen) rail.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+function scrollToCurrent() {
+  const isOnScreen = list.getBoundingClientRect().top >= 0;
+  if (isOnScreen) list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
-export function shelf() {
+export function fileList() {
   // A study may have thousands of stimuli, and the page changes with every move of the pointer.
-  const shows = JSON.stringify([filter, state.panes.map(({ item }) => [item.id, item.isRead]), state.items[0].id]);
-  if (shows === railShows) return rail;
-  railShows = shows;
+  const key = JSON.stringify([filter, state.panes.map(({ item }) => [item.id, item.isRead]), state.items[0].id]);
+  if (key === renderedKey) return list;
+  renderedKey = key;
   const listed = state.items.filter((item) => item.name.toLowerCase().includes(filter));
-  const stop = listed.find((item) => item === state.panes[0]?.item) ?? listed[0];
+  const tabStop = listed.find((item) => item === state.panes[0]?.item) ?? listed[0];
   const search = h("input", {
     type: "search", placeholder: "Find", "aria-label": "Find a file",
     oninput: (event) => {
       filter = event.target.value.toLowerCase();
-      shelf();
+      fileList();
     },
   });
-  render(rail, [state.items.length > 12 && search, [["upload", "Your files"], ["study", "Stimuli"], ["sample", "Samples"]].map(([origin, title]) => {
+  render(list, [state.items.length > 12 && search, [["upload", "Your files"], ["study", "Stimuli"], ["sample", "Samples"]].map(([origin, title]) => {
     const items = listed.filter((item) => item.origin === origin);
-    return items.length > 0 && h("div", null, h("h3", null, title), items.map((item) => tile(item, item === stop)));
+    return items.length > 0 && h("div", null, h("h3", null, title), items.map((item) => tile(item, item === tabStop)));
   })]);
-  if (!filter) requestAnimationFrame(reveal);
-  return rail;
+  if (!filter) requestAnimationFrame(scrollToCurrent);
+  return list;
 }
 
-export function welcome() {
+export function startScreen() {
   const { study, defaults } = state.server;
   const group = (title, origin) => {
     const items = state.items.filter((item) => item.origin === origin).slice(0, 12);
