@@ -11,7 +11,8 @@ def count(amount: int, one: str, many: str | None = None) -> str:
 def listed(names: Iterable[object], most: int = 4) -> str:
     """The first few distinct names, and how many more there are."""
     every = list(dict.fromkeys(map(str, names)))
-    return ", ".join(every[:most]) + f" and {len(every) - most:,} more" * (len(every) > most)
+    first = ", ".join(every[:most])
+    return f"{first} and {len(every) - most:,} more" if len(every) > most else first
 
 
 def joined(parts: Iterable[object]) -> str:

@@ -78,10 +78,8 @@ class Names:
             )
 
         # A map of a.png may be called a.png.npy.
-        stems = {
-            asked.stem,
-            asked.stem + PurePosixPath(typed).suffix.casefold() * bool(asked.suffix),
-        }
+        suffix = PurePosixPath(typed).suffix.casefold() if asked.suffix else ""
+        stems = {asked.stem, asked.stem + suffix}
         candidates = [
             name
             for stem in sorted(stems)

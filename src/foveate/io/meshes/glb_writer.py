@@ -39,7 +39,7 @@ def write_glb(
     """
     turn = np.array(UP_AXES[mesh.up], np.float32).T
     centre = mesh.bounds.mean(axis=0)
-    origin = centre * (np.abs(centre).max() > _FAR * math.dist(*mesh.bounds))
+    origin = centre if np.abs(centre).max() > _FAR * math.dist(*mesh.bounds) else 0 * centre
     labels = corner_normals(mesh)
     if mesh.uv is not None:
         labels = np.hstack([labels, mesh.uv.reshape(-1, 2)])

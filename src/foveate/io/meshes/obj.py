@@ -89,7 +89,7 @@ def _corners(text: bytes) -> tuple[Ints, Ints, Ints]:
     values = np.append(numbers(parted, int), 0)
     first = np.searchsorted(word_starts(parted), word_starts(text))
     has_texel = np.diff(first, append=len(values) - 1) > 1
-    return values[first], values[first + 1] * has_texel, counts
+    return values[first], np.where(has_texel, values[first + 1], 0), counts
 
 
 def _from_zero(written: Ints, defined_on: Ints, faces_on: Ints, counts: Ints) -> Ints:

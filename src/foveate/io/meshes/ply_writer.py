@@ -51,7 +51,7 @@ def _table(element: str, columns: list[_Column], header: list[str]) -> np.ndarra
         if values.ndim == 2:
             fields.append(("u1", np.array(values.shape[1])))
         fields.append((_TYPES[kind], values))
-        header.append(f"property {'list uchar ' * (values.ndim == 2)}{kind} {name}")
+        header.append(f"property {'list uchar ' if values.ndim == 2 else ''}{kind} {name}")
     table = np.empty(count, [(f"f{n}", kind, v.shape[1:]) for n, (kind, v) in enumerate(fields)])
     for n, (_, values) in enumerate(fields):
         table[f"f{n}"] = values

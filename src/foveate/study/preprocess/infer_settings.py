@@ -178,7 +178,7 @@ def _survey_files(draft: SettingsDraft, recorded: RecordingSet, root: str, is_sh
     names = [*recorded.readings, *recorded.copies, *(str(e.path) for e in recorded.failures)]
     names += recorded.stood_in_for
     # Patterns, so that recordings added later are found too.
-    patterns = sorted({f"{'**/' * ('/' in name)}*{Path(name).suffix}" for name in names})
+    patterns = sorted({("**/*" if "/" in name else "*") + Path(name).suffix for name in names})
     files = {"files": patterns} if is_shared else {}
     draft.add("recordings", "read", f"the recordings ({found})", folder=root, **files)
     subjects = recorded.trials["subject"].unique(maintain_order=True).to_list()
@@ -233,7 +233,7 @@ def _survey_stimuli(
         why = (
             "which picture each trial showed, where the recording does not say. Give one of these: "
             'a variable\'s name, "messages", "trial label" or "file name"'
-            + f" ({listed(sources)} would fit)" * bool(sources)
+            + (f" ({listed(sources)} would fit)" if sources else "")
             + "; or the pictures in order"
         )
         source = sources[0] if sources else "messages"

@@ -108,7 +108,7 @@ class _Reader:
         for showing in showings:
             number = showing["trial"]
             seen[number] += 1
-            label = f"{number + 1}" + f"-{seen[number]}" * (counts[number] > 1)
+            label = f"{number + 1}-{seen[number]}" if counts[number] > 1 else f"{number + 1}"
             trials.append(trial := self._trial(showing, label, marked.get(number)))
             trial.rating = ratings.get(number)
             if trial.left_out:

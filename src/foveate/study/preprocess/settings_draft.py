@@ -34,9 +34,9 @@ class Line:
         # A comment may quote file names, which must not end it.
         why = "".join(letter if letter.isprintable() else "?" for letter in self.why)
         status = self.status.upper() if self.status == "needed" else self.status
-        off = "# " * (self.status in ("needed", "optional"))
+        off = "# " if self.status in ("needed", "optional") else ""
         keys = (f"{off}{key} = {as_toml(value)}" for key, value in self.values.items())
-        return "\n".join([f"# {status}{': ' * bool(why)}{why}", *keys])
+        return "\n".join([f"# {status}: {why}" if why else f"# {status}", *keys])
 
 
 @dataclass
@@ -56,7 +56,7 @@ class SettingsDraft:
         parts = [f"{_LEGEND}\nformat_version = {FORMAT_VERSION}\ntitle = {as_toml(self.title)}"]
         for section in _SECTIONS:
             if lines := [str(line) for line in self.lines if line.section == section]:
-                parts.append("\n".join([f"[{section}]"] * bool(section) + lines))
+                parts.append("\n".join([f"[{section}]", *lines] if section else lines))
         return "\n\n".join(parts) + "\n"
 
     @property
