@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -18,9 +19,10 @@ from studies import spot_study
 
 import foveate as fv
 from foveate.cli import main
+from foveate.core.errors import FoveateError
 from foveate.evaluate.evaluator import Evaluator
 from foveate.report import image_result
-from foveate.runtime.jobs import JobSettings, run_jobs, running
+from foveate.runtime.jobs import batch, run_jobs
 from foveate.study.preprocess import read_recordings
 
 
@@ -36,21 +38,29 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+@contextmanager
+def local_cluster(folder, workers, *options):
     import distributed
 
-    folder, address = tmp_path_factory.mktemp("cluster"), free_address()
+    address = free_address()
     started = [dask(folder, "scheduler", "--port", address.rpartition(":")[2])]
-    started += [dask(folder, "worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    started += [
+        dask(folder, "worker", address, "--nthreads", "1", *options) for _ in range(workers)
+    ]
     try:
         with distributed.Client(address, timeout=90) as client:
-            client.wait_for_workers(2, timeout=90)
+            client.wait_for_workers(workers, timeout=90)
         yield address, started[1]
     finally:
         for process in started:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with local_cluster(tmp_path_factory.mktemp("cluster"), 2, "--no-nanny") as started:
+        yield started
 
 
 @pytest.fixture(autouse=True)
@@ -93,7 +103,7 @@ def test_every_worker_of_a_cluster_is_tuned(cluster):
         time.sleep(0.05)
         return os.getpid(), cv2.getNumThreads()
 
-    with running(JobSettings(cluster=cluster[0])):
+    with batch(None, cluster=cluster[0]):
         found = dict(run_jobs("", settings, range(40), None))
     assert list(found.values()) == [1, 1]
 
@@ -132,8 +142,20 @@ def test_a_killed_worker_and_a_bad_file_cost_no_other_result(cluster):
     assert len(list(Path().glob("there/*.map.png"))) == 24
 
 
+def test_a_job_that_kills_its_worker_costs_no_other(tmp_path, monkeypatch):
+    def work(n):
+        return os._exit(1) if n == 4 else n
+
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    # Dask's nanny replaces the worker each time that it dies.
+    with local_cluster(tmp_path, 1) as (address, _), batch(None, cluster=address):
+        assert list(run_jobs("", work, range(7), int, lost=lambda n: -n)) == [0, 1, 2, 3, -4, 5, 6]
+        with pytest.raises(FoveateError, match="4: its worker died"):
+            list(run_jobs("", work, [4], int))
+
+
 def test_no_scheduler_is_one_clear_error(capsys, monkeypatch):
-    monkeypatch.setattr("foveate.runtime.pools._CONNECT_TIMEOUT_S", 0.2)
+    monkeypatch.setattr("foveate.runtime.cluster._CONNECT_TIMEOUT_S", 0.2)
     assert main(["predict", "study/stimuli", "--model", "gbvs", "--cluster", free_address()]) == 1
     assert "No Dask scheduler answers" in capsys.readouterr().err
 

@@ -1,5 +1,4 @@
-import os
-import signal
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,42 +8,27 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from foveate.core.arrays import Floats
-from foveate.core.errors import FoveateError
-from foveate.runtime import jobs
 from foveate.runtime.cache import caching, is_caching
-from foveate.runtime.checkpoint import Checkpoint
 from foveate.runtime.files_read import note_read
-from foveate.runtime.jobs import JobSettings, run_jobs, running
-from foveate.runtime.pools import is_light
+from foveate.runtime.jobs import batch, run_jobs
 from foveate.runtime.threads import _matrix_libraries, one_matrix_thread
 
 
-@pytest.fixture
-def in_processes(monkeypatch):
-    monkeypatch.setattr(
-        jobs, "_outgrows_threads", lambda work, total, size: lambda left: left < total
-    )
-    monkeypatch.setattr(jobs, "_AHEAD", 1)
-    with running(JobSettings(workers=2, may_spawn=True)):
-        yield
+def test_jobs_run_at_once_and_come_back_in_order():
+    second_done = threading.Event()
 
-
-def test_processes_take_over_from_threads_in_order(in_processes):
-    with caching():
-        results = list(run_jobs("", lambda n: (n, os.getpid(), is_caching()), range(8), tuple))
-    numbers, processes, cached = zip(*results, strict=True)
-    assert numbers == tuple(range(8))
-    assert processes[0] == os.getpid() != processes[-1]
-    assert all(cached)
-
-
-def test_a_job_that_kills_its_worker_costs_no_other(in_processes):
     def work(n):
-        return os.kill(os.getpid(), signal.SIGTERM) if n == 4 else n
+        assert n or second_done.wait(60)
+        second_done.set()
+        return n, is_caching()
 
-    assert list(run_jobs("", work, range(7), int, lost=lambda n: -n)) == [0, 1, 2, 3, -4, 5, 6]
-    with pytest.raises(FoveateError, match="4: its worker died"):
-        list(run_jobs("", work, [0, 1, 4], int))
+    with batch(None, workers=2), caching():
+        assert list(run_jobs("", work, range(20), tuple)) == [(n, True) for n in range(20)]
+
+
+def test_a_batch_inside_another_takes_its_workers():
+    with batch(None, workers=1), batch(None, workers=8):
+        assert len(set(run_jobs("", lambda _: threading.get_ident(), range(20), int))) == 1
 
 
 @dataclass
@@ -67,7 +51,7 @@ def test_an_interrupted_run_resumes_unless_its_input_changed(tmp_path):
             return Result(source, np.arange(n + 1.0), pl.DataFrame({"n": [n]}), {None: "x"})
 
         worked.clear()
-        with running(JobSettings(workers=1, checkpoint=Checkpoint("call"))):
+        with batch("call", workers=1):
             note_read(source)
             return list(
                 run_jobs("Test", work, range(4), Result, is_done=lambda r: len(r.values) > 1)
@@ -85,12 +69,6 @@ def test_an_interrupted_run_resumes_unless_its_input_changed(tmp_path):
     source.write_text("changed")
     attempt()
     assert worked == [0, 1, 2, 3]
-
-
-def test_heavy_work_is_not_copied_into_processes():
-    table = np.zeros(1000)
-    assert is_light(lambda: table, 9000)
-    assert not is_light(lambda: table, 7000)
 
 
 def test_matrix_threads_are_put_back_when_the_last_of_overlapping_callers_leaves():

@@ -54,7 +54,7 @@ def is_caching() -> bool:
 
 
 def with_cache(work: Callable[[Any], Any], item: object) -> Any:
-    """Carries `caching` into another process."""
+    """Carries `caching` to a cluster's worker."""
     token = _enabled.set(True)
     try:
         return work(item)

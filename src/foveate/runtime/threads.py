@@ -15,13 +15,12 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-THREADS_VARIABLE = "FOVEATE_THREADS"
 _limiting = Lock()
 _limits: list[Any] = []
 
 
 def cores() -> int:
-    if (limit := os.environ.get(THREADS_VARIABLE, "")).isdecimal():
+    if (limit := os.environ.get("FOVEATE_THREADS", "")).isdecimal():
         return max(1, int(limit))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -61,7 +60,10 @@ def _matrix_libraries() -> Any:
 
 
 def in_threads(
-    work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int | None = None,
+    ahead: int = 2,
 ) -> Iterator[Result]:
     """Yield `work(item)` in the items' order, running only a little ahead so memory stays flat."""
     workers = workers or cores()
@@ -70,7 +72,7 @@ def in_threads(
     try:
         for item in items:
             running.append(pool.submit(copy_context().run, work, item))
-            if len(running) > 2 * workers:
+            if len(running) > ahead * workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
