@@ -68,22 +68,6 @@ def occlusion(path):
     return lambda: fv.ambient_occlusion(mesh)
 
 
-def bare_embree(path):
-    """The same rays, ready made, in a built scene, on every core."""
-    from embreex.mesh_construction import TriangleMesh
-    from embreex.rtcore_scene import EmbreeScene
-
-    from foveate.surface.normalised_shape import Shape
-    from foveate.surface.occlusion import fan_out, ray_pattern
-
-    shape, scene = Shape.of(fv.read(path)), EmbreeScene()
-    TriangleMesh(scene=scene, vertices=shape.points.astype(np.float32), indices=shape.faces)
-    origins, directions = fan_out(shape.points, shape.point_normals(), ray_pattern(128))
-    scene.run(origins[:1], directions[:1])
-    blocks = list(zip(np.array_split(origins, 64), np.array_split(directions, 64), strict=True))
-    return lambda: list(in_threads(lambda rays: scene.run(*rays, query="OCCLUDED"), blocks))
-
-
 def recording(path):
     return lambda: fv.read_recording(path)
 

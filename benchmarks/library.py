@@ -64,8 +64,7 @@ def meshes(scratch):
     yield row("`lee`, 2.1 million vertices", (jobs.on_mesh, "lee", large_arrays), repeats=3)
     yield row("`deep`, Igea", (jobs.on_mesh, "deep", arrays), repeats=3)
     yield row("Ten views of Igea at 1280×1024", (jobs.rendering, igea), repeats=3)
-    embree = "Embree alone, given the rays", jobs.bare_embree, igea
-    yield row("Ambient occlusion, Igea", (jobs.occlusion, igea), embree, repeats=3)
+    yield row("Ambient occlusion, Igea", (jobs.occlusion, igea), repeats=3)
     unweighted = "fast-simplification, which has no weights", peers.fast_simplification
     yield row(
         "Simplifying Igea to 5,000 faces",

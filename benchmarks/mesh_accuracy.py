@@ -1,6 +1,8 @@
 """How right the mesh models and simplification are, against exact sums, real gaze and a peer."""
 
 import argparse
+import sys
+from pathlib import Path
 
 import fast_simplification
 import numpy as np
@@ -11,6 +13,9 @@ import foveate as fv
 from foveate.io.vertex_gaze import read_vertex_gaze
 from foveate.workflows.simplify import errors_of
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/surface"))
+from ray_casting import occlusion_by_rays
+
 Z_UP = "dinosaur", "isis"
 
 
@@ -19,6 +24,19 @@ def against_exact_sums():
         mesh = fv.read(data_folder() / f"meshes/{name}.ply")
         exact = exact_lee(mesh.vertices, mesh.faces)
         yield name, f"{np.corrcoef(fv.model('lee').predict(mesh).map, exact)[0, 1]:.4f}"
+
+
+def against_embree():
+    for path in sorted(data_folder().glob("meshes/*.ply")):
+        mesh = fv.read(path)
+        ours, embree = fv.ambient_occlusion(mesh), occlusion_by_rays(mesh, 256)
+        errors = np.abs(ours - embree).tolist()
+        yield (
+            path.stem,
+            np.mean(errors),
+            *np.quantile(errors, [0.99, 1]),
+            np.corrcoef(ours, embree)[0, 1],
+        )
 
 
 def against_gaze():
@@ -57,6 +75,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="lee")
     model = fv.model(parser.parse_args().model)
     print_table(["lee", "Correlation with the exact sums"], against_exact_sums())
+    print_table(["Occlusion", "Mean error", "99%", "Largest", "Correlation"], against_embree())
     print_table(["SAL3D", "Correlation", "Low", "High"], against_gaze())
     columns = "Faces (peer's)", "Top tenth / peer", "Overall / peer", "Unweighted overall / peer"
     print_table([f"To 2%, weighted by {model.name}", *columns], predicted(model))

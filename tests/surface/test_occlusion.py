@@ -1,28 +1,20 @@
-import sys
-
 import numpy as np
 import pytest
-from solids import ball, owl, rewound, sheet, together
+from solids import ball, owl, rewound, together
 
-from foveate.core.errors import FoveateError
+from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
-from foveate.surface.normalised_shape import Shape
 from foveate.surface.occlusion import ambient_occlusion
-from foveate.surface.sky import Sky
 
 
-def by_rays(mesh):
+def by_embree(mesh):
     pytest.importorskip("embreex")
-    return ambient_occlusion(mesh, rays=256)
+    from surface.ray_casting import occlusion_by_rays
+
+    return occlusion_by_rays(mesh, 256)
 
 
-def by_depth_maps(mesh):
-    shape = Shape.of(mesh)
-    places = (np.ascontiguousarray(a.T, np.float32) for a in (shape.points, shape.point_normals()))
-    return shape.to_vertices(Sky(shape.points, shape.faces).seen_from(*places))
-
-
-BOTH = pytest.mark.parametrize("occlusion", [by_rays, by_depth_maps])
+BOTH = pytest.mark.parametrize("occlusion", [ambient_occlusion, by_embree])
 
 
 @BOTH
@@ -46,18 +38,23 @@ def test_a_ball_shades_a_ball_by_its_form_factor(occlusion):
     assert abs(np.mean(found[near] + hidden) - 1) < 0.01
 
 
-def test_depth_maps_agree_with_rays_on_a_sculpture():
-    assert np.abs(by_rays(owl()) - by_depth_maps(owl())).mean() < 0.05
+def test_a_sculpture_agrees_with_embree_and_more_closely_with_more_rays():
+    expected = by_embree(owl())
+    few, usual = (np.abs(ambient_occlusion(owl(), rays=n) - expected) for n in (16, 128))
+    assert usual.mean() < 0.015 < few.mean()
+    assert np.quantile(usual, 0.99) < 0.08
 
 
-def test_rays_repeat_and_ignore_units_and_position():
+def test_it_repeats_and_ignores_units_and_position():
     mesh = owl()
-    found = by_rays(mesh)
-    assert np.array_equal(found, by_rays(mesh))
-    assert np.abs(found - by_rays(Mesh(mesh.vertices * 1e3 + 1e7, mesh.faces))).mean() < 1e-4
+    found = ambient_occlusion(mesh)
+    assert np.array_equal(found, ambient_occlusion(mesh))
+    moved = Mesh(mesh.vertices * 1e3 + 1e7, mesh.faces)
+    assert np.abs(found - ambient_occlusion(moved)).mean() < 1e-4
 
 
-def test_without_embree_the_error_says_so(monkeypatch):
-    monkeypatch.setitem(sys.modules, "embreex.mesh_construction", None)
-    with pytest.raises(FoveateError, match="embreex"):
-        ambient_occlusion(sheet(np.zeros((2, 2))))
+def test_a_lone_triangle_is_open_and_an_unused_vertex_is_dark():
+    mesh = Mesh(np.vstack([np.eye(3), np.ones(3)]), np.array([[0, 1, 2]]))
+    np.testing.assert_allclose(ambient_occlusion(mesh), [1, 1, 1, 0], atol=0.02)
+    with pytest.raises(UsageError, match="at least 1"):
+        ambient_occlusion(mesh, rays=0)

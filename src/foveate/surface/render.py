@@ -17,9 +17,9 @@ from foveate.core.view import Camera, View
 from foveate.runtime.threads import cores, in_threads
 from foveate.surface.colours import SurfaceColours
 from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals, unit_points
+from foveate.surface.occlusion import Sky
 from foveate.surface.raster import SAMPLES, draw, gather, transform
 from foveate.surface.shading import surface_at
-from foveate.surface.sky import Sky
 from foveate.surface.topology import group_by_cell, members
 
 Lighting = Literal["occlusion", "diffuse", "specular"]

@@ -37,6 +37,25 @@ def group_by_cell(points: Floats, side: float) -> tuple[Ints, int]:
 
 
 @kernel()
+def merge_vertices(points: Floats, faces: Ints, groups: Ints, count: int) -> tuple[Floats, Ints]:
+    """Vertex clustering (Rossignac and Borrel 1993): detail under a texel casts no shadow."""
+    merged, sizes = np.zeros((count, 3)), np.zeros(count)
+    kept, size = np.empty(faces.shape, np.int32), 0
+    for face in range(len(faces)):
+        for k in range(3):
+            group = kept[size, k] = groups[faces[face, k]]
+            sizes[group] += 1
+            for axis in range(3):
+                merged[group, axis] += points[faces[face, k], axis]
+        a, b, c = kept[size, 0], kept[size, 1], kept[size, 2]
+        size += (a != b) & (b != c) & (c != a)
+    for group in range(count):
+        for axis in range(3):
+            merged[group, axis] /= max(sizes[group], 1)
+    return merged, kept[:size]
+
+
+@kernel()
 def members(groups: Ints, count: int) -> tuple[Ints, Ints]:
     """Invert a numbering: group g holds the positions `order[starts[g] : starts[g + 1]]`."""
     starts = np.zeros(count + 2, np.int32)

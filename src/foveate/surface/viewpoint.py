@@ -9,8 +9,7 @@ from foveate.core.mesh import UP_AXES, Mesh
 from foveate.core.view_sets import Angles
 from foveate.surface.normalised_shape import face_normals, unit_points
 from foveate.surface.raster import draw, transform
-from foveate.surface.sky import merge_vertices
-from foveate.surface.topology import group_by_cell
+from foveate.surface.topology import group_by_cell, merge_vertices
 
 _SAMPLES = 4096
 _TEXELS = 128
