@@ -1,4 +1,8 @@
-"""Hot loops, compiled by numba on first use and kept on disk."""
+"""Hot loops, compiled by numba on first use and kept on disk.
+
+numba's public cache misses a change in another module, so this extends its private one. Before
+raising numba's bound in pyproject.toml, run tests/runtime/test_compiled.py with the new version.
+"""
 
 import hashlib
 import sys
