@@ -7,14 +7,14 @@ from foveate.record.session import open_session
 
 def seat(session):
     session.measure((800, 600))
-    session.sit("no browser", 16.7)
+    session.start_sitting("no browser", 16.7)
     session.calibrate()
-    session.judge([], [])
+    session.validate([], [])
 
 
 def wait(session, span_ms=20):
     """Gives the time, once gaze up to it has come."""
-    assert session.feed.reaches(now_ms() + span_ms)
+    assert session.stream.wait_until(now_ms() + span_ms)
     return now_ms()
 
 

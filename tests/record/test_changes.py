@@ -100,7 +100,7 @@ def test_what_scoring_shares_among_viewers_changes_only_past_an_excluded_pilot(s
 def test_a_renamed_validation_message_would_hide_an_earlier_viewers_validation(study):
     with open_session(Plan.of(study, "s01")) as session:
         seat(session)
-        session.judge([], [(now_ms(), 400, 150)])
+        session.validate([], [(now_ms(), 400, 150)])
         show(session)
     retype(study, "[protocol]", '[recordings]\nvalidation_message = "check"\n[protocol]')
     with pytest.raises(InputError, match="message was 'validation_point'"):

@@ -90,8 +90,8 @@ def test_a_second_calibration_that_missed_a_point_needs_a_validation(study):
         session.calibrate()
         looks = [look(100, 100), look(700, 100), look(400, 300, False), look(400, 500)]
         with pytest.raises(Pause, match="no eyes at 1 of the 4 calibration points"):
-            session.judge(looks, [])
-        assert [miss.passed for miss in session.judge(looks, [look(300, 200)])] == [True]
+            session.validate(looks, [])
+        assert [miss.passed for miss in session.validate(looks, [look(300, 200)])] == [True]
 
 
 @pytest.mark.parametrize("is_calibrated", [False, True])
@@ -100,7 +100,7 @@ def test_silence_is_noticed_unasked_even_if_the_tracker_never_returns(study, is_
     with open_session(Plan.of(study, "s01")) as session:
         wait(session)
         session.measure((800, 600))
-        session.sit("no browser", 16.7)
+        session.start_sitting("no browser", 16.7)
         if is_calibrated:
             seat(session)
         session.tracker.read = lambda: over.wait() and []

@@ -63,9 +63,9 @@ def test_the_presets_are_the_papers(kim, tmp_path_factory):
     p = plan.settings.protocol
     assert (p.calibration_points, p.validation_points, p.tolerance_deg) == (13, 16, 0.75)
     assert (p.tracker_calibration, p.click, p.duration_ms, p.rating_levels) == (True, True, 5000, 0)
-    stage = ScreenLayout(plan, (800, 600))
-    assert len(set(stage.calibration_targets(13, "a"))) == 13
-    assert stage.validation_targets(16, "a") != stage.validation_targets(16, "b")
+    layout = ScreenLayout(plan, (800, 600))
+    assert len(set(layout.calibration_targets(13, "a"))) == 13
+    assert layout.validation_targets(16, "a") != layout.validation_targets(16, "b")
 
     plan = Plan.of(small_study(tmp_path_factory.mktemp("k"), 'Preset = " KUBOTA"'), "s")
     p = plan.settings.protocol

@@ -20,9 +20,9 @@ def test_samples_are_on_disk_while_the_trial_runs(study):
     with open_session(Plan.of(study, "s01")) as session:
         seat(session)
         show(session, is_whole=False)
-        assert session.feed.reaches(moment_ms := now_ms())
+        assert session.stream.wait_until(moment_ms := now_ms())
         samples = fv.read_recording(session.log.path).samples
-        assert samples["time_ms"].max() >= session.feed.clock.at(moment_ms) - 1
+        assert samples["time_ms"].max() >= session.stream.clock.at(moment_ms) - 1
         assert samples.select("x", "y").unique().rows() == [(400, 150)]
 
 
@@ -46,7 +46,7 @@ def test_a_tracker_that_falls_silent_breaks_the_trial(study, monkeypatch):
     with open_session(Plan.of(study, "s01")) as session:
         seat(session)
         begin(session)
-        assert session.feed.reaches(now_ms() + 10)
+        assert session.stream.wait_until(now_ms() + 10)
         session.tracker.is_silent = True
         session.onset(now_ms())
         with pytest.raises(FoveateError, match="stopped sending"):
@@ -58,7 +58,7 @@ def test_no_trial_begins_after_a_failed_validation(study):
     with open_session(Plan.of(study, "s01")) as session:
         seat(session)
         session.calibrate()
-        found = session.judge([], [(now_ms() + 30, 400, 150), (now_ms() + 40, 400, 200)])
+        found = session.validate([], [(now_ms() + 30, 400, 150), (now_ms() + 40, 400, 200)])
         assert [miss.passed for miss in found] == [True, False]
         with pytest.raises(FoveateError, match="out of step"):
             session.begin(1, now_ms())

@@ -97,12 +97,14 @@ def test_stamps_in_another_unit_are_refused(per_ms):
     clock = GazeClock()
     with pytest.raises(FoveateError, match=f"rise by {1000 * per_ms:,.0f} a second"):
         for true_ms in range(0, 3000, 10):
-            clock.adopt([true_ms * per_ms], true_ms)
+            clock.timestamps([true_ms * per_ms], true_ms)
 
 
 def test_an_old_sample_at_the_start_is_not_taken_for_another_unit():
     clock = GazeClock()
-    times_ms = [clock.adopt([at_ms + 1e6 * (at_ms > 0)], at_ms)[0] for at_ms in range(0, 3000, 10)]
+    times_ms = [
+        clock.timestamps([at_ms + 1e6 * (at_ms > 0)], at_ms)[0] for at_ms in range(0, 3000, 10)
+    ]
     assert np.diff(times_ms)[1:] == pytest.approx(10, abs=0.01)
 
 
@@ -137,7 +139,7 @@ def test_the_clock_ignores_delays_and_follows_drift_and_a_restart():
     rng, clock, errors_ms, times_ms = np.random.default_rng(0), GazeClock(), [], []
     for true_ms in np.arange(0, 120_000, 10.0):
         stamp_ms = true_ms * (1 + 100e-6) + (7e5 if true_ms < 60_000 else -60_000)
-        times_ms += clock.adopt([stamp_ms], true_ms + rng.exponential(5))
+        times_ms += clock.timestamps([stamp_ms], true_ms + rng.exponential(5))
         if true_ms % 60_000 > 1000:
             errors_ms.append(clock.at(true_ms) - times_ms[-1])
     assert np.abs(errors_ms).max() < 1.1

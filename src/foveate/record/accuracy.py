@@ -1,4 +1,4 @@
-"""Judging a calibration while the viewer waits, as `score` later will from the file."""
+"""Validating a calibration while the viewer waits, as `score` later will from the file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,15 +24,15 @@ class TargetError:
     passed: bool
 
 
-def misses(
+def target_errors(
     samples: Floats,
     calibration: Sequence[Look],
     validation: Sequence[Look],
-    stage: ScreenLayout,
+    layout: ScreenLayout,
     settings: Settings,
 ) -> list[TargetError]:
     """How far the corrected gaze fell from each validation target. An unseen one fails."""
-    series = samples * (1, *stage.size_px)
+    series = samples * (1, *layout.size_px)
     early_ms, late_ms = settings.recordings.target_window_ms
 
     def during(look: Look) -> tuple[Floats, Floats]:
@@ -50,7 +50,7 @@ def misses(
             raise Pause(cause, CHECK_THE_EYES)
         correction = fit_correction(np.vstack(gazes), np.vstack(targets))
     found = []
-    tolerance_px = settings.protocol.tolerance_deg * stage.px_per_deg
+    tolerance_px = settings.protocol.tolerance_deg * layout.px_per_deg
     for look in validation:
         gaze, target = during(look)
         gaze = np.column_stack(correction(*gaze.T)) if correction else gaze
@@ -59,5 +59,5 @@ def misses(
             found.append(TargetError(look[1:], None, None, False))
         else:
             x, y = np.nanmedian(gaze, axis=0).tolist()
-            found.append(TargetError(look[1:], (x, y), error_px / stage.px_per_deg, result.passed))
+            found.append(TargetError(look[1:], (x, y), error_px / layout.px_per_deg, result.passed))
     return found

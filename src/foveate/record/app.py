@@ -70,18 +70,18 @@ def create_app(session: Session) -> FastAPI:
 
     @app.post("/api/screen")
     def screen(width: Side, height: Side) -> dict[str, Any]:
-        stage = session.measure((width, height))
-        return {key: getattr(stage, key) for key in ("size_px", "px_per_deg", "cross", "boxes")}
+        layout = session.measure((width, height))
+        return {key: getattr(layout, key) for key in ("size_px", "px_per_deg", "cross", "boxes")}
 
     @app.get("/api/picture/{number}")
     def picture(number: int, blurred: bool = False) -> Response:
-        if not 1 <= number <= len(session.stage.boxes):
+        if not 1 <= number <= len(session.layout.boxes):
             raise HTTPException(404, "There is no such trial.")
-        return Response(session.stage.picture(number, blurred), media_type="image/png")
+        return Response(session.layout.picture(number, blurred), media_type="image/png")
 
-    @app.post("/api/sit")
-    def sit(browser: Text, frame_ms: Number) -> int:
-        return session.sit(browser, frame_ms)
+    @app.post("/api/sitting")
+    def start_sitting(browser: Text, frame_ms: Number) -> int:
+        return session.start_sitting(browser, frame_ms)
 
     @app.post("/api/finish")
     def finish() -> dict[str, Any]:
@@ -131,9 +131,9 @@ def _sitting_routes(session: Session) -> APIRouter:
     def calibrate() -> dict[str, Any]:
         return dict(zip(("calibration", "validation"), session.calibrate(), strict=True))
 
-    @routes.post("/judge")
-    def judge(calibration: Points, validation: Points) -> list[TargetError]:
-        return session.judge(calibration, validation)
+    @routes.post("/validate")
+    def validate(calibration: Points, validation: Points) -> list[TargetError]:
+        return session.validate(calibration, validation)
 
     @routes.post("/begin")
     def begin(number: Annotated[int, Body()], cross_ms: Number) -> bool:

@@ -31,7 +31,7 @@ class GazeClock:
         self._leads: deque[tuple[float, float]] = deque()
         self._marks: list[tuple[float, float]] = []
 
-    def adopt(self, stamps_ms: Sequence[float], arrived_ms: float) -> list[float]:
+    def timestamps(self, stamps_ms: Sequence[float], arrived_ms: float) -> list[float]:
         """The times of samples that came together, at `arrived_ms` on this computer's clock."""
         times_ms = []
         for stamp_ms in stamps_ms:

@@ -40,10 +40,10 @@ def not_tracking(is_mouse: bool, when: str = "") -> Pause:
     return Pause(f"the tracker saw no eyes on the screen{when}", CHECK_THE_EYES)
 
 
-def require_movement(samples: Floats, start_ms: float, end_ms: float, stage: ScreenLayout) -> None:
+def require_movement(samples: Floats, start_ms: float, end_ms: float, layout: ScreenLayout) -> None:
     during = (samples[:, 0] >= start_ms) & (samples[:, 0] <= end_ms)
-    points = samples[during & _is_seen(samples), 1:] * stage.size_px
-    if np.hypot(*(points - points[0]).T).max() < _STILL_DEG * stage.px_per_deg:
+    points = samples[during & _is_seen(samples), 1:] * layout.size_px
+    if np.hypot(*(points - points[0]).T).max() < _STILL_DEG * layout.px_per_deg:
         raise Pause("the mouse was not moved during the picture", _USE_THE_MOUSE)
 
 

@@ -7,7 +7,7 @@ from foveate.core.errors import FoveateError, InputError, UsageError
 from foveate.core.viewers import ViewerKind
 from foveate.record import changes, study_checks
 from foveate.record.plan import PRACTICE_FOLDER, Plan
-from foveate.record.recording_log import Log
+from foveate.record.recording_log import RecordingLog
 from foveate.record.screen_layout import ScreenLayout, stated_screen
 from foveate.record.tracker_registry import find_tracker
 from foveate.record.trackers import Mouse, Tracker
@@ -58,7 +58,7 @@ class Experiment:
             )
         return now
 
-    def check(self, log: Log) -> None:
+    def check(self, log: RecordingLog) -> None:
         plan, history = self.plan, log.history
         study_checks.require_like_other_viewers(plan, self.viewers)
         if history.outcomes:
@@ -73,19 +73,19 @@ class Experiment:
                 "put width_px, height_px, width_cm and distance_cm under [display].",
             )
 
-    def stage(self, size_px: tuple[int, int], log: Log) -> ScreenLayout:
+    def layout(self, size_px: tuple[int, int], log: RecordingLog) -> ScreenLayout:
         """`size_px` is the screen as the page finds it."""
-        stage, before = ScreenLayout(self.plan, size_px), log.history.screen
+        layout, before = ScreenLayout(self.plan, size_px), log.history.screen
         if before:
-            stage.require_same_size(before.size_px)
-            if stage.screen != before:
+            layout.require_same_size(before.size_px)
+            if layout.screen != before:
                 raise InputError(
                     log.path,
-                    f"it was begun with {before}, and study.toml now gives {stage.screen}. Put "
-                    f"that back to resume. {_if_mistaken(self.plan.subject)}",
+                    f"it was begun with {before}, and study.toml now gives {layout.screen}. Put "
+                    f"that back to resume. {_correction_advice(self.plan.subject)}",
                 )
-            _require_none(changes.in_placement(log.history, stage.boxes), log)
-        return stage
+            _require_none(changes.in_placement(log.history, layout.boxes), log)
+        return layout
 
     def notices(self) -> list[str]:
         """What is allowed, but may not be meant."""
@@ -105,19 +105,19 @@ class Experiment:
             if screen and screen.px_per_deg and screen != stated_screen(display, screen.size_px):
                 found.append(
                     f"{before.subject} was recorded with {screen}, and keeps that. "
-                    + _if_mistaken(before.subject)
+                    + _correction_advice(before.subject)
                 )
         return found
 
 
-def _if_mistaken(subject: str) -> str:
+def _correction_advice(subject: str) -> str:
     return (
         f"If the recorded values were a mistake, run `foveate record` with --subject {subject} "
         "--correct-display."
     )
 
 
-def _require_none(changed: list[str], log: Log) -> None:
+def _require_none(changed: list[str], log: RecordingLog) -> None:
     if changed:
         raise InputError(
             log.path,

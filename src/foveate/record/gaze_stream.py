@@ -11,7 +11,7 @@ import numpy as np
 from foveate.core.arrays import Floats
 from foveate.core.errors import FoveateError
 from foveate.record.clock import GazeClock, now_ms
-from foveate.record.recording_log import Log, WriteError
+from foveate.record.recording_log import RecordingLog, WriteError
 from foveate.record.trackers import Mouse, Row, Sample, Tracker
 
 SILENCE_S = 2.5
@@ -22,7 +22,9 @@ _DECIMALS = 6
 
 
 class GazeStream:
-    def __init__(self, tracker: Tracker, log: Log, on_failure: Callable[[str], None]) -> None:
+    def __init__(
+        self, tracker: Tracker, log: RecordingLog, on_failure: Callable[[str], None]
+    ) -> None:
         self.clock = GazeClock(log.last_ms)
         self.is_logged = False
         """Gaze from before the viewer starts is nobody's, and is not kept."""
@@ -43,7 +45,7 @@ class GazeStream:
         self._stopped.set()
         self._thread.join(SILENCE_S)
 
-    def reaches(self, computer_ms: float) -> bool:
+    def wait_until(self, computer_ms: float) -> bool:
         """Wait until the gaze up to this moment is in the file. False if it does not come."""
         with self._arrival:
             return self._arrival.wait_for(
@@ -92,7 +94,7 @@ class GazeStream:
 
     def _take(self, stamps_ms: list[float], values: Sequence[Row], arrived_ms: float) -> None:
         with self._arrival:
-            times_ms = self.clock.adopt(stamps_ms, arrived_ms)
+            times_ms = self.clock.timestamps(stamps_ms, arrived_ms)
             samples = [(time_ms, *rest) for time_ms, rest in zip(times_ms, values, strict=True)]
             if self.is_logged:
                 self._log.add(samples)

@@ -71,7 +71,7 @@ class Plan:
                 PlannedTrial(f"{PRACTICE_FOLDER}/{name}", path, True) for name, path in chosen
             ]
         else:
-            practice = [planned(name, True) for name in _borrowed(names, meshes, count)]
+            practice = [planned(name, True) for name in _practice_views(names, meshes, count)]
         return cls(folder, settings, subject, [*practice, *map(planned, names)])
 
     @property
@@ -124,7 +124,7 @@ def _grouped(names: Iterable[str], key: Callable[[str], object]) -> list[list[st
     return list(groups.values())
 
 
-def _borrowed(names: list[str], meshes: Mapping[str, str], count: int) -> list[str]:
+def _practice_views(names: list[str], meshes: Mapping[str, str], count: int) -> list[str]:
     """For practice: the last view of whichever mesh would otherwise wait longest to be seen."""
     chosen: list[str] = []
     for _ in range(count):

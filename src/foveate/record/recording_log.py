@@ -23,7 +23,7 @@ class WriteError(FoveateError):
     """The file cannot be added to. The message is a cause and a way out, with no full stop."""
 
 
-class Log:
+class RecordingLog:
     """The file is made when the first event is written. Nothing follows a write that failed."""
 
     def __init__(self, path: Path) -> None:
@@ -45,7 +45,7 @@ class Log:
     def add(self, samples: Iterable[Row]) -> None:
         self._append(samples)
 
-    def secure(self) -> None:
+    def sync(self) -> None:
         """What is appended survives a kill at once; after this, a power cut too."""
         if not self._file or self._is_closed:
             return
@@ -60,7 +60,7 @@ class Log:
     def close(self) -> None:
         try:
             if not self._failure:
-                self.secure()
+                self.sync()
         finally:
             with self._lock:
                 self._is_closed = True
@@ -95,7 +95,7 @@ class Log:
 
 
 @contextmanager
-def claimed(plan: Plan) -> Iterator[Log]:
+def claimed(plan: Plan) -> Iterator[RecordingLog]:
     """The subject's file, which no other run can write until the block ends."""
     plan.path.parent.mkdir(parents=True, exist_ok=True)
     # The system lets go of the lock when a process is killed.
@@ -108,7 +108,7 @@ def claimed(plan: Plan) -> Iterator[Log]:
             "with Ctrl-C first."
         ) from None
     try:
-        with closing(Log(plan.path)) as log:
+        with closing(RecordingLog(plan.path)) as log:
             yield log
     finally:
         lock.release()

@@ -13,14 +13,14 @@ from foveate.core.display import Point
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.version import __version__
 from foveate.io.trackers import native
-from foveate.record.accuracy import Look, TargetError, misses
+from foveate.record.accuracy import Look, TargetError, target_errors
 from foveate.record.clock import now_ms
 from foveate.record.data_loss import data_loss, is_tracking, not_tracking, require_movement
 from foveate.record.experiment import Experiment
 from foveate.record.gaze_stream import SILENT, GazeStream
 from foveate.record.pause import Pause
 from foveate.record.plan import Plan
-from foveate.record.recording_log import Log, WriteError, claimed
+from foveate.record.recording_log import RecordingLog, WriteError, claimed
 from foveate.record.screen_layout import ScreenLayout
 from foveate.record.trackers import Tracker
 
@@ -37,13 +37,13 @@ class FinishedError(UsageError):
 
 
 class Session:
-    def __init__(self, experiment: Experiment, log: Log, tracker: Tracker) -> None:
+    def __init__(self, experiment: Experiment, log: RecordingLog, tracker: Tracker) -> None:
         self.experiment, self.log, self.tracker = experiment, log, tracker
-        self.feed = GazeStream(tracker, log, self.fail)
+        self.stream = GazeStream(tracker, log, self.fail)
         self.ended, self.failure = threading.Event(), ""
         self.sitting = 0
         """Counts the starts, so that only the latest page is listened to."""
-        self._stage: ScreenLayout | None = None
+        self._layout: ScreenLayout | None = None
         self._is_calibrated, self._tries = False, 0
         self._waiting_since_ms: float | None = None
         self._lock = threading.RLock()
@@ -53,58 +53,60 @@ class Session:
         return self.log.history
 
     @property
-    def stage(self) -> ScreenLayout:
-        if not self._stage:
+    def layout(self) -> ScreenLayout:
+        if not self._layout:
             raise FoveateError("The screen has not been measured. Reload the page.")
-        return self._stage
+        return self._layout
 
     def measure(self, size_px: tuple[int, int]) -> ScreenLayout:
         """Before each sitting. The study is read again, so that corrections to it count."""
         experiment = self.experiment.reread()
         experiment.check(self.log)
-        stage = experiment.stage(size_px, self.log)
+        layout = experiment.layout(size_px, self.log)
         with self._lock:
             self.interrupt("the page was opened again")
-            self.experiment, self._stage = experiment, stage
-        return stage
+            self.experiment, self._layout = experiment, layout
+        return layout
 
     def require_same_screen(self, size_px: tuple[int, int]) -> None:
         """Within a sitting, once the page has taken the screen back from the tracker."""
-        ScreenLayout(self.experiment.plan, size_px).require_same_size(self.stage.size_px)
+        ScreenLayout(self.experiment.plan, size_px).require_same_size(self.layout.size_px)
 
-    def sit(self, browser: str, frame_ms: float) -> int:
+    def start_sitting(self, browser: str, frame_ms: float) -> int:
         """The viewer starts or carries on, which always takes a new calibration."""
         with self._lock:
             self.interrupt("the page was opened again")
-            plan, protocol, stage = self.experiment.plan, self.experiment.protocol, self.stage
+            plan, protocol, layout = self.experiment.plan, self.experiment.protocol, self.layout
             self._note(native.Sitting(
                 self._at(now_ms()), plan.subject, self.experiment.viewers, protocol.tracker,
-                stage.screen, protocol.model_dump(), [trial.stimulus for trial in plan.trials],
+                layout.screen, protocol.model_dump(), [trial.stimulus for trial in plan.trials],
                 datetime.now(UTC).isoformat(), __version__, browser, round(frame_ms, 3),
-                stage.boxes, stage.cross, plan.digests,
+                layout.boxes, layout.cross, plan.digests,
             ))  # fmt: skip
-            self.feed.is_logged = True
+            self.stream.is_logged = True
             # Some trackers send nothing until they have been calibrated.
-            self.feed.is_expected = self.feed.has_begun and not self.experiment.is_mouse
+            self.stream.is_expected = self.stream.has_begun and not self.experiment.is_mouse
             self.sitting += 1
             return self.sitting
 
     def calibrate(self) -> tuple[list[Point], list[Point]]:
         """Run the tracker's calibration, and give the targets of the second and the validation."""
         protocol = self.experiment.protocol
-        self._is_calibrated = self.feed.is_expected = False
+        self._is_calibrated = self.stream.is_expected = False
         if protocol.tracker_calibration:
             self.tracker.calibrate()
-        self.feed.is_expected = not self.experiment.is_mouse
+        self.stream.is_expected = not self.experiment.is_mouse
         self._tries += 1
-        self.feed.collect()
+        self.stream.collect()
         seed = f"{protocol.seed} {self.experiment.plan.subject} {self.log.last_ms} {self._tries}"
         return (
-            self.stage.calibration_targets(protocol.calibration_points, seed),
-            self.stage.validation_targets(protocol.validation_points, seed),
+            self.layout.calibration_targets(protocol.calibration_points, seed),
+            self.layout.validation_targets(protocol.validation_points, seed),
         )
 
-    def judge(self, calibration: Sequence[Look], validation: Sequence[Look]) -> list[TargetError]:
+    def validate(
+        self, calibration: Sequence[Look], validation: Sequence[Look]
+    ) -> list[TargetError]:
         """No trial can begin until every point has passed."""
         settings = self.experiment.plan.settings
         chosen = settings.recordings
@@ -123,8 +125,8 @@ class Session:
                     if not n:
                         self._note(native.Message(time_ms, name))
                     self._note(native.Message(time_ms, f"{name} {x:g} {y:g}"))
-            found = misses(self.feed.samples(), first, second, self.stage, settings)
-            self.feed.collect(False)
+            found = target_errors(self.stream.samples(), first, second, self.layout, settings)
+            self.stream.collect(False)
             self._is_calibrated = all(miss.passed for miss in found)
             return found
 
@@ -137,14 +139,14 @@ class Session:
             is_due = number == history.next_number <= len(trials)
             if not (is_due and self._is_calibrated) or self._is_showing or history.awaits_rating:
                 raise FoveateError(_OUT_OF_STEP)
-            if not is_tracking(self.feed.samples(), self.experiment.protocol.max_data_loss):
+            if not is_tracking(self.stream.samples(), self.experiment.protocol.max_data_loss):
                 self._waiting_since_ms = self._waiting_since_ms or now_ms()
                 if now_ms() - self._waiting_since_ms > PATIENCE_MS:
                     raise not_tracking(self.experiment.is_mouse)
                 return False
             self._waiting_since_ms = None
-            self.feed.collect()
-            trial, box = trials[number - 1], self.stage.boxes[number - 1]
+            self.stream.collect()
+            trial, box = trials[number - 1], self.layout.boxes[number - 1]
             time_ms = self._at(cross_ms)
             self._note(native.Trial(time_ms, number, trial.stimulus, trial.is_practice, box))
             return True
@@ -166,11 +168,11 @@ class Session:
             except Pause as pause:
                 self.interrupt(pause.cause)
                 raise
-            self.feed.collect(False)
+            self.stream.collect(False)
             # First the gaze, so that a full disk is found before the trial is called whole.
-            self.log.secure()
+            self.log.sync()
             self._note(native.Offset(offset_ms))
-            self.log.secure()
+            self.log.sync()
 
     def rate(self, level: int, time_ms: float) -> None:
         with self._lock:
@@ -182,18 +184,18 @@ class Session:
         with self._lock, self._writing():
             if not self.history.is_complete:
                 raise FoveateError(_OUT_OF_STEP)
-            self.log.secure()
+            self.log.sync()
             self.ended.set()
 
     def interrupt(self, reason: str) -> None:
         """End the sitting, and mark the trial under way, if there is one, as broken."""
         with self._lock:
-            self._is_calibrated = self.feed.is_expected = False
+            self._is_calibrated = self.stream.is_expected = False
             self._waiting_since_ms = None
-            self.feed.collect(False)
+            self.stream.collect(False)
             if self._is_showing:
                 began_ms = self.history.outcomes[-1].trial.time_ms
-                self._note(native.Broken(max(self.feed.clock.latest_ms, began_ms), reason))
+                self._note(native.Broken(max(self.stream.clock.latest_ms, began_ms), reason))
 
     def fail(self, reason: str) -> None:
         with self._lock:
@@ -209,7 +211,7 @@ class Session:
         return bool(self.history.outcomes) and self.history.outcomes[-1].is_open
 
     def _at(self, computer_ms: float) -> float:
-        return self.feed.clock.at(computer_ms)
+        return self.stream.clock.at(computer_ms)
 
     def _note(self, event: native.Event) -> None:
         with self._writing():
@@ -224,12 +226,12 @@ class Session:
             raise
 
     def _await_gaze(self, computer_ms: float) -> None:
-        if not self.feed.reaches(computer_ms):
+        if not self.stream.wait_until(computer_ms):
             self.fail(SILENT)
             raise FoveateError(f"The recording has ended: {self.failure}.")
 
     def _require_usable(self, onset_ms: float, offset_ms: float) -> None:
-        protocol, samples = self.experiment.protocol, self.feed.samples()
+        protocol, samples = self.experiment.protocol, self.stream.samples()
         shown_ms, planned_ms = offset_ms - onset_ms, protocol.duration_ms
         if shown_ms - planned_ms > max(_OVERRUN_MS, planned_ms / 10):
             raise Pause(
@@ -239,7 +241,7 @@ class Session:
         if (lost := data_loss(samples, onset_ms, offset_ms)) > protocol.max_data_loss:
             raise not_tracking(self.experiment.is_mouse, f" for {lost:.0%} of the picture's time")
         if self.experiment.is_mouse:
-            require_movement(samples, onset_ms, offset_ms, self.stage)
+            require_movement(samples, onset_ms, offset_ms, self.layout)
 
 
 @contextmanager
@@ -255,14 +257,14 @@ def open_session(
             raise FinishedError(f"{plan.subject} has been shown every trial.")
         experiment.check(log)
         if screen_px := plan.settings.display.screen_px:
-            experiment.stage(screen_px, log)
+            experiment.layout(screen_px, log)
         for notice in experiment.notices():
             _log.warning(notice)
         with closing(experiment.make_tracker(address)) as opened:
             session = Session(experiment, log, opened)
-            session.feed.start()
+            session.stream.start()
             try:
                 yield session
             finally:
                 session.fail("the command was stopped")
-                session.feed.stop()
+                session.stream.stop()

@@ -12,7 +12,7 @@ from foveate.io.recording import read_recording
 from foveate.io.trackers import native
 from foveate.record import changes
 from foveate.record.plan import Plan, folded
-from foveate.record.recording_log import Log
+from foveate.record.recording_log import RecordingLog
 from foveate.study.preprocess.read_recordings import SUFFIXES
 
 
@@ -63,7 +63,7 @@ def require_like_other_viewers(plan: Plan, viewers: ViewerKind) -> None:
 def previous_viewer(plan: Plan) -> native.History | None:
     dates = {path: h.outcomes[0].sitting.date for path, h in _others(plan) if _is_scored(h, plan)}
     with suppress(InputError):
-        return Log(max(dates, key=dates.__getitem__)).history if dates else None
+        return RecordingLog(max(dates, key=dates.__getitem__)).history if dates else None
     return None
 
 
@@ -77,10 +77,13 @@ def _others(plan: Plan) -> Iterator[tuple[Path, native.History]]:
     for path in files_under(plan.path.parent, SUFFIXES):
         name = path.relative_to(plan.path.parent).as_posix()
         if unicodedata.normalize("NFC", name) != plan.path.name:
-            yield path, _opening(path) if path.suffix == native.SUFFIX else native.History()
+            yield (
+                path,
+                _read_to_first_trial(path) if path.suffix == native.SUFFIX else native.History(),
+            )
 
 
-def _opening(path: Path) -> native.History:
+def _read_to_first_trial(path: Path) -> native.History:
     history = native.History()
     with suppress(InputError), path.open(encoding="utf-8-sig", errors="replace") as lines:
         for event in native.events_in(path, lines):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from foveate.core.viewers import LABELS
 from foveate.core.words import count
 from foveate.record.plan import Plan
-from foveate.record.recording_log import Log
+from foveate.record.recording_log import RecordingLog
 
 LATE_FRAMES = 2
 
@@ -20,7 +20,7 @@ class Summary:
 
     @classmethod
     def of(cls, plan: Plan) -> "Summary":
-        history, notices = Log(plan.path).history, []
+        history, notices = RecordingLog(plan.path).history, []
         for outcome in history.outcomes:
             which = f"Trial {outcome.trial.number} ({outcome.trial.stimulus})"
             if outcome.onset_ms is None or outcome.offset_ms is None:

@@ -46,7 +46,7 @@ def gaussian_means(
         field = _field(cells, queries, sigma, softness)
         if at is not None or cells is rows:
             return field[:, 0].copy()
-        return _carry(rows, fine_of_row, cell_of_fine, cells, field)
+        return _interpolate(rows, fine_of_row, cell_of_fine, cells, field)
 
     return list(in_threads(blur, sigmas))
 
@@ -171,7 +171,7 @@ def _sum_nearby(
 
 
 @kernel()
-def _carry(
+def _interpolate(
     rows: Floats, fine_of_row: Ints, cell_of_fine: Ints, cells: Floats, field: Floats
 ) -> Floats:
     means = np.empty(len(rows), _f)

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.core.arrays import Floats, Ints
 from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel, widened
-from foveate.surface.collapse_attributes import blend, cost_of_repainting, repaint
+from foveate.surface.collapse_attributes import attribute_cost, blend, move_attributes
 from foveate.surface.collapse_state import FREE, GONE, PATIENCE, RIM, CollapseRound, Surface
 from foveate.surface.quadrics import best_place, cost_of_moving
 from foveate.surface.vectors import along, cross, dot, minus, row
@@ -65,7 +65,7 @@ def _price(surface: Surface, now: CollapseRound, paint: Floats | None) -> tuple[
                 if kinds[goes] <= min(kinds[stays], RIM):
                     costs[count] = cost_of_moving(points, shape, lines, goes, stays)
                     if paint is not None:
-                        costs[count] += cost_of_repainting(surface, now, goes, stays)
+                        costs[count] += attribute_cost(surface, now, goes, stays)
                     pairs[count, 0], pairs[count, 1] = goes, stays
                     count += 1
     return pairs[:count], costs[:count]
@@ -103,7 +103,7 @@ def _collapse(
         if paint is not None and fits:
             if meets:
                 blend(surface, paint, ring, size, a, b, place, value)
-            fits = repaint(surface, now, ring, moved, a, b, meets, value)
+            fits = move_attributes(surface, now, ring, moved, a, b, meets, value)
         if not fits:
             failures[a] += 1
             failures[b] += 1
@@ -145,7 +145,7 @@ def _move(
             fits = _stays_upright(points, patches, ring, size, size, a, a, place, _MOVE)
             if paint is not None and fits:
                 blend(surface, paint, ring, size, a, a, place, value)
-                fits = repaint(surface, now, ring, size, a, a, True, value)
+                fits = move_attributes(surface, now, ring, size, a, a, True, value)
             if fits:
                 points[a, 0], points[a, 1], points[a, 2] = place
                 break

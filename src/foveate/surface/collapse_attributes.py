@@ -14,7 +14,7 @@ _TEARING = 10.0
 
 
 @kernel()
-def _heir(surface: Surface, now: CollapseRound, corner: int, a: int, b: int) -> int:
+def _target_corner(surface: Surface, now: CollapseRound, corner: int, a: int, b: int) -> int:
     """The corner at b whose values a corner at a takes; itself if its chart misses the edge."""
     faces, values = surface.faces, surface.values
     for n in range(now.starts[a], now.starts[a + 1]):
@@ -26,7 +26,7 @@ def _heir(surface: Surface, now: CollapseRound, corner: int, a: int, b: int) -> 
 
 
 @kernel(error_model="numpy")
-def cost_of_repainting(surface: Surface, now: CollapseRound, a: int, b: int) -> float:
+def attribute_cost(surface: Surface, now: CollapseRound, a: int, b: int) -> float:
     """The cost in colour and texture of moving a onto b."""
     points, faces, values, scales = surface.points, surface.faces, surface.values, surface.scales
     if now.starts[a + 1] - now.starts[a] > PATIENCE:
@@ -37,14 +37,14 @@ def cost_of_repainting(surface: Surface, now: CollapseRound, a: int, b: int) -> 
         to_second, to_third, area = gradients(
             row(points, a), row(points, faces[face, second]), row(points, faces[face, third])
         )
-        heir = _heir(surface, now, widened(corner), a, b)
-        if heir == corner:
+        target = _target_corner(surface, now, widened(corner), a, b)
+        if target == corner:
             cost += _TEARING * area * dot(step, step)
         for n in range(len(scales)):
             here = values[corner, n]
             expected = here + dot(to_second, step) * (values[3 * face + second, n] - here)
             expected += dot(to_third, step) * (values[3 * face + third, n] - here)
-            cost += area * (scales[n] * (expected - values[heir, n])) ** 2
+            cost += area * (scales[n] * (expected - values[target, n])) ** 2
     return float(cost * mean_weight(surface.patches, a))
 
 
@@ -72,7 +72,7 @@ def blend(
 
 
 @kernel()
-def repaint(
+def move_attributes(
     surface: Surface,
     now: CollapseRound,
     ring: Ints,
@@ -89,14 +89,14 @@ def repaint(
             corner = ring[n, 0]
             if b in (ring[n, 1], ring[n, 2]):
                 continue
-            heir = corner if meets else _heir(surface, now, widened(corner), a, b)
+            target = corner if meets else _target_corner(surface, now, widened(corner), a, b)
             if writing:
                 for column in range(len(value)):
-                    values[corner, column] = value[column] if meets else values[heir, column]
+                    values[corner, column] = value[column] if meets else values[target, column]
                 continue
             second, third = corner // 3 * 3 + (corner + 1) % 3, corner // 3 * 3 + (corner + 2) % 3
             u, v = values[second, 0], values[second, 1]
-            new_u, new_v = (value[0], value[1]) if meets else (values[heir, 0], values[heir, 1])
+            new_u, new_v = (value[0], value[1]) if meets else (values[target, 0], values[target, 1])
             du, dv = values[third, 0] - u, values[third, 1] - v
             before = du * (values[corner, 1] - v) - dv * (values[corner, 0] - u)
             if before and np.sign(du * (new_v - v) - dv * (new_u - u)) != np.sign(before):

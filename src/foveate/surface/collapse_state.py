@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints
 from foveate.runtime.compiled import kernel
-from foveate.surface.quadrics import paint_quadrics, shape_quadrics
+from foveate.surface.quadrics import attribute_quadrics, shape_quadrics
 from foveate.surface.topology import members
 from foveate.surface.vectors import row
 
@@ -48,7 +48,7 @@ def begin_round(surface: Surface, *, last_resort: bool = False) -> CollapseRound
     paint = None
     if len(values):
         _mark_seams(surface, *around)
-        paint = paint_quadrics(points, faces, patches, values, scales)
+        paint = attribute_quadrics(points, faces, patches, values, scales)
     return CollapseRound(*around, shape_quadrics(points, faces, patches), paint, last_resort)
 
 

@@ -81,7 +81,7 @@ def shape_quadrics(points: Floats, faces: Ints, patches: Floats) -> Floats:
 
 
 @kernel(error_model="numpy")
-def paint_quadrics(
+def attribute_quadrics(
     points: Floats, faces: Ints, patches: Floats, values: Floats, scales: Floats
 ) -> Floats:
     """`values` has a row per corner, and `scales` turns each channel into a length."""

@@ -45,7 +45,7 @@ class MeshAttention:
         drawn = ViewerMesh.of(mesh, values).within(MAX_DRAWN_FACES)
         return cls(mesh, values, scale, best, half_area(values, mesh.vertex_areas), drawn)
 
-    def painted(self, other: Mesh) -> ViewerMesh:
+    def transferred_to(self, other: Mesh) -> ViewerMesh:
         """A simplified copy, with the attention nearest to each of its vertices."""
         from scipy.spatial import KDTree
 
@@ -59,19 +59,19 @@ def mesh_routes(state: AppState) -> APIRouter:
 
     def attended(asked: ColouredMap) -> MeshAttention:
         mesh, prediction = state.mesh(asked), state.prediction(asked.choice)
-        return state.keep(asked.choice, "surface", lambda: MeshAttention.of(mesh, prediction))
+        return state.cached(asked.choice, "surface", lambda: MeshAttention.of(mesh, prediction))
 
     def simplified(asked: ColouredMap, faces: int) -> Mesh:
         from foveate.surface.simplify import simplify
 
         mesh, weights = state.mesh(asked), state.prediction(asked.choice).map
-        return state.keep(asked.choice, faces, lambda: simplify(mesh, faces, weights))
+        return state.cached(asked.choice, faces, lambda: simplify(mesh, faces, weights))
 
     @routes.post("/mesh")
     def surface(asked: SimplifiedMesh) -> Binary:
         whole = attended(asked)
         mesh = simplified(asked, asked.faces) if asked.faces else state.mesh(asked)
-        drawn = whole.painted(mesh) if asked.faces else whole.drawn
+        drawn = whole.transferred_to(mesh) if asked.faces else whole.drawn
         scale = ColourScale(max(asked.top, whole.scale.top))
         facts = {
             "vertex_count": len(mesh.vertices),

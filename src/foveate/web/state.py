@@ -119,9 +119,9 @@ class AppState:
         stimulus = self.image(choice) if isinstance(stimulus, Image) else stimulus
         is_recorded = choice.model == RECORDED
         model = self.study_with(choice.source) if is_recorded else self.model(choice.model)
-        return self.keep(choice, "prediction", lambda: model.predict(stimulus))
+        return self.cached(choice, "prediction", lambda: model.predict(stimulus))
 
-    def keep(self, choice: ModelChoice, name: object, make: Callable[[], Value]) -> Value:
+    def cached(self, choice: ModelChoice, name: object, make: Callable[[], Value]) -> Value:
         """Something costly, counted as large as its stimulus, which it may well hold on to."""
         size_bytes = _size_bytes(self.stimulus(choice.source)) + _MAPS_BYTES
         return self._recent.get((choice, name), lambda: self._in_turn(make), lambda _: size_bytes)

@@ -17,8 +17,8 @@ from foveate.io.trackers.raw_recording import (
     MS_PER_UNIT,
     NotARecordingError,
     RawRecording,
+    infer_time_unit,
     interval_of,
-    unit_from_pace,
     without_gaze,
     without_gaze_during,
 )
@@ -104,7 +104,7 @@ def _samples(path: Path, text: str, about: dict[str, Any]) -> tuple[pl.DataFrame
     samples = pl.DataFrame([table.numbers(name) for name in table.headers])
     stated = str(about.get("timestamp", {}).get("Units", "")).lower()
     unit = _UNITS.get(stated.removesuffix("s"), _UNITS.get(stated, stated))
-    ms_per_unit = MS_PER_UNIT.get(unit) or MS_PER_UNIT[unit_from_pace(samples["time_ms"])]
+    ms_per_unit = MS_PER_UNIT.get(unit) or MS_PER_UNIT[infer_time_unit(samples["time_ms"])]
     reach = samples["x"].abs() + samples["y"].abs()
     samples = without_gaze(samples, ((reach == 0) | (reach > 1e7)).fill_null(True))
     return samples.with_columns(pl.col("time_ms") * ms_per_unit), ms_per_unit

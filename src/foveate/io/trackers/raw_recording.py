@@ -88,7 +88,7 @@ def period_ms(time_ms: pl.Series) -> float:
     return sample_period_ms(time_ms.head(2**18).drop_nulls().to_numpy())
 
 
-def unit_from_pace(time: pl.Series) -> str:
+def infer_time_unit(time: pl.Series) -> str:
     """The one unit in which these samples come at between 5 and 5000 Hz."""
     step = period_ms(time)
     return next((unit for unit, ms in MS_PER_UNIT.items() if 0.2 <= step * ms < 200), "ms")

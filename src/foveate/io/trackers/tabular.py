@@ -17,7 +17,7 @@ from foveate.io.trackers.raw_recording import (
     CUT_SHORT,
     MS_PER_UNIT,
     RawRecording,
-    unit_from_pace,
+    infer_time_unit,
     without_gaze,
 )
 from foveate.io.trackers.tabular_trials import describe_trials, with_trial_numbers
@@ -155,7 +155,7 @@ def _time_units(rows: Table, form: Format, notices: list[str]) -> dict[str, floa
             unit = re.sub("[µμ]", "u", stated[1]).removesuffix("ec") if stated else None
             unit = unit or form.units.get(name)
             if unit is None and name == "time":
-                unit = unit_from_pace(rows.numbers(name, in_doubt_decimal=form.is_export))
+                unit = infer_time_unit(rows.numbers(name, in_doubt_decimal=form.is_export))
                 notices.append(f"Times were taken to be in {unit}, from the pace of the samples.")
             factors[name] = MS_PER_UNIT[unit or "ms"]
     return factors

@@ -14,7 +14,7 @@ export async function calibrate(protocol) {
     const targets = await byTracker(protocol);
     const calibration = await lookAndClick(targets.calibration);
     const validation = await lookOnly(targets.validation, protocol.validation_ms);
-    const misses = await ask("judge", { calibration, validation });
+    const misses = await ask("validate", { calibration, validation });
     if (misses.every((miss) => miss.passed)) return misses;
     await showMisses(misses, protocol.tolerance_deg);
   }

@@ -4,7 +4,7 @@ import { calibrate, proceed } from "./calibration.js";
 import { Paused, frameMs, interrupt, measureFrames, restart } from "./flow.js";
 import { follow, stopFollowing } from "./pointer.js";
 import { fill, guard, look, useBackground } from "./screen.js";
-import { Ended, ask, get, send, sit, synchronise, watch } from "./server.js";
+import { Ended, ask, get, send, startSitting, synchronise, watch } from "./server.js";
 import { preload, rateAgain, runTrial } from "./trials.js";
 import { count, pressed, say } from "./words.js";
 
@@ -49,22 +49,22 @@ async function readStudy() {
 }
 
 async function sitting() {
-  const stage = await ask("screen", await fill());
+  const layout = await ask("screen", await fill());
   // The server has just read study.toml again.
   const study = await readStudy();
-  look.pxPerDeg = stage.px_per_deg;
+  look.pxPerDeg = layout.px_per_deg;
   guard(true);
   const files = await preload(study);
   await measureFrames();
-  await sit(frameMs);
+  await startSitting(frameMs);
   await synchronise();
   if (study.awaits_rating) await rateAgain(study.next - 1, study.protocol);
   if (study.next <= study.practice.length) {
     await instruct(study, await calibrate(study.protocol));
-    if (study.is_mouse) follow(stage.size_px);
+    if (study.is_mouse) follow(layout.size_px);
   }
   for (let number = study.next; number <= study.practice.length; number++) {
-    await runTrial(number, files.get(number), stage, study);
+    await runTrial(number, files.get(number), layout, study);
   }
   guard(false);
   stopFollowing();

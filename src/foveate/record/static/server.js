@@ -35,8 +35,8 @@ export const ask = (path, content) => finished(send(path, content));
 /** For when the page cannot wait for an answer. */
 export const tell = (path, content) => void send(path, content).catch(interrupt);
 
-export async function sit(frameMs) {
-  sitting = await ask("sit", { browser: navigator.userAgent, frame_ms: frameMs });
+export async function startSitting(frameMs) {
+  sitting = await ask("sitting", { browser: navigator.userAgent, frame_ms: frameMs });
 }
 
 /** Calls back once, when the command ends. */

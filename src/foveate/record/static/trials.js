@@ -22,9 +22,9 @@ export async function preload({ next, practice, is_mouse: isMouse }) {
   return files;
 }
 
-export async function runTrial(number, files, stage, { protocol, is_mouse: isMouse }) {
-  const crossMs = await present(() => drawCross(stage.cross));
-  const clicked = protocol.click && clickOn(isMouse && stage.cross);
+export async function runTrial(number, files, layout, { protocol, is_mouse: isMouse }) {
+  const crossMs = await present(() => drawCross(layout.cross));
+  const clicked = protocol.click && clickOn(isMouse && layout.cross);
   const [[sharp, blurred]] = await finished(
     Promise.all([Promise.all(files.map(decode)), synchronise(), clicked]),
   );
@@ -36,7 +36,7 @@ export async function runTrial(number, files, stage, { protocol, is_mouse: isMou
     if (isMouse) await catchUp();
   } while (!(await ask("begin", { number, cross_ms: onServer(crossMs) })));
 
-  const box = stage.boxes[number - 1];
+  const box = layout.boxes[number - 1];
   const sharpen = blurred ? aperture(sharp, blurred, box, protocol.aperture_deg) : () => {};
   const onsetMs = await present(() => {
     clear("picture", number);

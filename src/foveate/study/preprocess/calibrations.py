@@ -37,7 +37,7 @@ class Calibrations:
         """Those in which targets were shown."""
         self._states = [ValidationResult((-2, 0))]
         is_on_screen = recording.frame == "screen_px" and len(recording.samples)
-        for kind, moments, gaze, targets in _rounds(recording, chosen) if is_on_screen else []:
+        for kind, moments, gaze, targets in _target_runs(recording, chosen) if is_on_screen else []:
             since = moments[-1]
             self.trials.update(trial for trial, _ in moments)
             correction = self._states[-1].correction
@@ -75,7 +75,7 @@ class Calibrations:
         return next(state for state in reversed(self._states) if state.since <= moment)
 
 
-def _rounds(
+def _target_runs(
     recording: Recording, chosen: RecordingSettings
 ) -> list[tuple[str, tuple[Moment, ...], Floats, Floats]]:
     """Each run of targets of one kind: their moments, and a row of gaze and target per sample."""

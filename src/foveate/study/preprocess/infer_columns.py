@@ -85,7 +85,7 @@ def infer_columns(
         names, typed = Names(pictures), table.text("stimulus").fill_null("")
         own = {name: _size(name, names, pictures, path) for name in typed.unique()}
         sizes = np.array([own[name] for name in typed]).reshape(-1, 2)
-    _survey_coordinates(draft, np.column_stack([x, y]), sizes)
+    _infer_coordinates(draft, np.column_stack([x, y]), sizes)
 
 
 def _size(
@@ -101,7 +101,7 @@ def _known(values: pl.Series) -> np.ndarray:
     return values.drop_nulls().to_numpy() if values.count() else np.zeros(1)
 
 
-def _survey_coordinates(draft: SettingsDraft, points: np.ndarray, sizes: np.ndarray) -> None:
+def _infer_coordinates(draft: SettingsDraft, points: np.ndarray, sizes: np.ndarray) -> None:
     known = np.isfinite(points + sizes).all(axis=1)
     if not known.any():
         draft.add("stimuli", "needed", "the pictures that the table names; none was found")

@@ -107,11 +107,11 @@ def infer_settings(
         why = "every trial showed the only picture, since the recordings name none"
         draft.add("recordings", "assumed", why, shown=next(iter(pictures)))
         recorded = read()
-    _survey_files(draft, recorded, written(root), root == folder)
+    _infer_files(draft, recorded, written(root), root == folder)
     if recorded.readings:
-        _survey_screen(draft, recorded)
-        _survey_stimuli(draft, recorded, pictures)
-        _survey_methods(draft, recorded)
+        _infer_screen(draft, recorded)
+        _infer_stimuli(draft, recorded, pictures)
+        _infer_methods(draft, recorded)
     return draft, recorded
 
 
@@ -162,7 +162,7 @@ def _sources(recorded: RecordingSet) -> Counter[str]:
     return sum((Counter(one.other_sources) for one in recorded.readings.values()), Counter())
 
 
-def _survey_files(draft: SettingsDraft, recorded: RecordingSet, root: str, is_shared: bool) -> None:
+def _infer_files(draft: SettingsDraft, recorded: RecordingSet, root: str, is_shared: bool) -> None:
     formats = Counter(reading.format for reading in recorded.readings.values())
     found = ", ".join(f"{number} {name}" for name, number in formats.items())
     if not formats:
@@ -193,7 +193,7 @@ def _survey_files(draft: SettingsDraft, recorded: RecordingSet, root: str, is_sh
     draft.add("recordings", "optional", why, subject_from="file")
 
 
-def _survey_screen(draft: SettingsDraft, recorded: RecordingSet) -> None:
+def _infer_screen(draft: SettingsDraft, recorded: RecordingSet) -> None:
     readings, usual = recorded.readings.values(), recorded.display
     sizes = {one.display.screen_px for one in readings}
     is_needed = any(
@@ -214,7 +214,7 @@ def _survey_screen(draft: SettingsDraft, recorded: RecordingSet) -> None:
         draft.add("display", "optional", "the real ones", **size, width_cm=53.1, distance_cm=65)
 
 
-def _survey_stimuli(
+def _infer_stimuli(
     draft: SettingsDraft, recorded: RecordingSet, pictures: Mapping[str, Path]
 ) -> None:
     trials = recorded.each_trial
@@ -261,7 +261,7 @@ def _survey_stimuli(
             draft.add("recordings", "needed", f"a correction: {error.reason.partition(' See ')[0]}")
 
 
-def _survey_methods(draft: SettingsDraft, recorded: RecordingSet) -> None:
+def _infer_methods(draft: SettingsDraft, recorded: RecordingSet) -> None:
     cues = [trial.onset_from for trial in recorded.each_trial]
     if marked := [cue for cue in cues if cue]:
         draft.add("recordings", "read", f"the onsets, from {listed(marked)}")

@@ -18,7 +18,7 @@ from foveate.study.preprocess.process_recording import read_file
 from foveate.study.preprocess.processed_recording import ProcessedRecording, RecordingJob
 from foveate.study.preprocess.recording_set import RecordingSet
 from foveate.study.preprocess.subjects import exclude, name_subjects
-from foveate.study.preprocess.trial_stimuli import return_borrowed
+from foveate.study.preprocess.trial_stimuli import exclude_namesakes
 from foveate.study.settings import RecordingSettings, Settings
 
 SUFFIXES = (
@@ -79,7 +79,7 @@ def read_recordings(
     readings: dict[str, ProcessedRecording] = {}
     copies: dict[str, str] = {}
     for group in groups.values():
-        best = max(group, key=lambda name: (*_fullness(group[name]), -len(name)))
+        best = max(group, key=lambda name: (*_completeness(group[name]), -len(name)))
         readings[best] = group[best]
         copies |= {name: best for name in group if name != best}
     skipped, failures, stood_in_for = [], [], []
@@ -102,12 +102,12 @@ def read_recordings(
         )
     trials = [trial for one in readings.values() for trial in one.trials]
     if pictures:
-        return_borrowed(trials, Names(pictures), root)
+        exclude_namesakes(trials, Names(pictures), root)
     name_subjects(readings, settings.recordings, root)
     exclude(trials, settings.exclude)
     return RecordingSet(settings, readings, copies, skipped, failures, stood_in_for)
 
 
-def _fullness(reading: ProcessedRecording) -> tuple[bool, int, int]:
+def _completeness(reading: ProcessedRecording) -> tuple[bool, int, int]:
     fixations = sum(len(trial.fixations) for trial in reading.trials)
     return fixations > 0, reading.samples, fixations

@@ -47,7 +47,7 @@ def match_presentations(
     return [showing for group in together.values() for showing in _resolved(group)]
 
 
-def return_borrowed(trials: Sequence[ProcessedTrial], names: Names, source: Path) -> None:
+def exclude_namesakes(trials: Sequence[ProcessedTrial], names: Names, source: Path) -> None:
     """Leave out trials whose picture is missing, and matched only a namesake."""
     named = {t.named for t in trials if t.named and t.stimulus and not t.alias}
     try:
