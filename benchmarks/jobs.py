@@ -90,19 +90,20 @@ class Known:
 
 
 def metrics(folder, arrays):
-    from foveate.evaluate.evaluator import Evaluator, Options, entries_of
+    from foveate.evaluate.evaluator import ScoringOptions
+    from foveate.evaluate.picture_scorer import PictureScorer, StudyReferences, picture_jobs
     from foveate.runtime.jobs import run_jobs
 
     known = Known(folder, arrays)
-    entries = entries_of(known.study)
-    contest = Evaluator(known.study, entries, {}, Options())
+    jobs = picture_jobs(known.study)
+    references = StudyReferences(known.study, jobs, ScoringOptions())
     images = list(map(known.study.stimulus, known.study.names))
 
-    def marks(n):
-        judge = contest.judge(entries[n], images[n])
-        return judge.static(known.predict(images[n]), judge.full_size)
+    def measure(n):
+        scorer = PictureScorer(references, jobs[n], images[n]).fixations
+        return scorer.static(known.predict(images[n]), scorer.full_size)
 
-    return lambda: list(run_jobs("", marks, range(len(images)), None))
+    return lambda: list(run_jobs("", measure, range(len(images)), None))
 
 
 def scoring(folder, arrays):

@@ -23,7 +23,7 @@ from foveate.gaze import durations, static_density
 from foveate.gaze.conditional_logit import most_likely, variances
 from foveate.gaze.durations import DurationWeights, duration_features
 from foveate.gaze.next_fixation import SimulatedObserver
-from foveate.gaze.static_density import CONTENT_MAPS, Scene
+from foveate.gaze.static_density import CONTENT_MAPS, SceneFeatures
 from foveate.image.patches import CELLS_PER_PATCH, unpacked
 from foveate.image.vit import WIDTH
 from foveate.models.deep.model import WEIGHTS, model_file
@@ -79,10 +79,10 @@ def held_out_outputs(
     return outputs
 
 
-def scenes_of(study: Study, outputs: Sequence[np.ndarray]) -> Iterator[tuple[str, Scene]]:
+def scenes_of(study: Study, outputs: Sequence[np.ndarray]) -> Iterator[tuple[str, SceneFeatures]]:
     for name, output in zip(study.names, outputs, strict=True):
         maps = unpacked(output)
-        yield name, Scene(maps[0], maps[1:], study.shape(name), study.viewing(name))
+        yield name, SceneFeatures(maps[0], maps[1:], study.shape(name), study.viewing(name))
 
 
 def fit_attraction(

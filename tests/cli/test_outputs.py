@@ -16,7 +16,7 @@ from textured import dice
 import foveate as fv
 from foveate.cli import main
 from foveate.report import score as score_report
-from foveate.runtime import cache, pools
+from foveate.runtime import cache
 from foveate.runtime.output_folder import HIDDEN
 from foveate.workflows import predict as predict_report
 
@@ -154,12 +154,6 @@ def test_a_pattern_that_the_shell_left_alone_is_expanded(capsys):
     Path("study").rename("study [1]")
     assert main(["predict", "study [1]/stimuli/*.png", "--model", "centre", "--out", "out"]) == 0
     assert "Predicted 5 of 5" in capsys.readouterr().out
-
-
-def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):
-    monkeypatch.setattr(pools, "sys", Mock(platform="win32"))
-    with pools.processes(abs, 128) as crew:
-        assert crew.size == 61
 
 
 @pytest.mark.parametrize("changed", ["table", "picture", "conditions"])

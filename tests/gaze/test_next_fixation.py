@@ -8,7 +8,7 @@ from foveate.core.display import ViewingGeometry
 from foveate.gaze.conditional_logit import most_likely
 from foveate.gaze.durations import FEATURES, DurationWeights, duration_features
 from foveate.gaze.next_fixation import CUES, SaccadeWeights, SimulatedObserver
-from foveate.gaze.static_density import CONTENT_MAPS, Scene
+from foveate.gaze.static_density import CONTENT_MAPS, SceneFeatures
 
 LENGTH, RIGHTWARD, ON_PREVIOUS = 4, 6, 12
 
@@ -17,7 +17,9 @@ def viewer(px_per_deg=12):
     rng = np.random.default_rng(0)
     raw = rng.random((6, 8), np.float32).repeat(8, 0).repeat(8, 1) + 0.2
     content = rng.normal(size=(CONTENT_MAPS, 48, 64)).astype(np.float32)
-    scene = Scene(raw / raw.mean(), content, (240, 320), ViewingGeometry.flat(320, 240, px_per_deg))
+    scene = SceneFeatures(
+        raw / raw.mean(), content, (240, 320), ViewingGeometry.flat(320, 240, px_per_deg)
+    )
     return SimulatedObserver(scene, np.log(scene.raw))
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from foveate.core.display import DESKTOP, ViewingGeometry
 from foveate.gaze.conditional_logit import draw_cells, most_likely
-from foveate.gaze.static_density import BLURS_DEG, CONTENT_MAPS, FEATURES, Scene
+from foveate.gaze.static_density import BLURS_DEG, CONTENT_MAPS, FEATURES, SceneFeatures
 
 ACROSS, DOWN = 12, 13
 
@@ -11,7 +11,7 @@ ACROSS, DOWN = 12, 13
 def scene(raw, shape=(300, 400), viewing=None):
     content = np.zeros((CONTENT_MAPS, *raw.shape), np.float32)
     viewing = viewing or ViewingGeometry.flat(400, 300, 12)
-    return Scene((raw / raw.mean()).astype(np.float32), content, shape, viewing)
+    return SceneFeatures((raw / raw.mean()).astype(np.float32), content, shape, viewing)
 
 
 @pytest.mark.parametrize("px_per_deg", [8, 12])

@@ -21,7 +21,7 @@ from foveate.core.view import Camera
 from foveate.evaluate.lifted_gaze import ViewGaze, blurred, gaze_on_views, mesh_names
 from foveate.metrics.jackknife import MIN_UNITS
 from foveate.study.study import Study
-from foveate.surface.lift import Lifted
+from foveate.surface.lift import LiftedMaps
 
 CHANGES = ("turned", "inverted")
 MEASURES = ("same_view", "surface", "screen", "surface_less_screen", "kept")
@@ -47,7 +47,7 @@ class _Maps:
     viewers: Ints
     maps: Floats
     """(viewers, rows, columns)."""
-    size_on: Lifted
+    size_on: LiftedMaps
     """Pixels per unit of surface."""
 
 
@@ -163,7 +163,7 @@ def _maps(one: ViewGaze, everyone: list[str], sigma_deg: float) -> _Maps:
     return _Maps(
         np.array([everyone.index(viewer) for viewer in one.fixations]),
         np.stack([blurred(each, sigma) / fade for each in counts]),
-        Lifted(view.mesh, [(one.depth_view, view.coverage)]),
+        LiftedMaps(view.mesh, [(one.depth_view, view.coverage)]),
     )
 
 

@@ -14,7 +14,7 @@ from foveate.core.arrays import Floats
 from foveate.core.grid import cell_centres, cells_at
 from foveate.core.scanpath import Scanpath
 from foveate.gaze.conditional_logit import Choices, draw_cells
-from foveate.gaze.static_density import Scene
+from foveate.gaze.static_density import SceneFeatures
 
 CUES = 28
 MEMORY = 12
@@ -72,7 +72,7 @@ class SaccadeWeights:
 class SimulatedObserver:
     """Someone looking at one scene."""
 
-    scene: Scene
+    scene: SceneFeatures
     log_density: Floats
     """The static map."""
 

@@ -24,7 +24,7 @@ SAMPLED_CELLS = 1500
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class SceneFeatures:
     """What the network saw in a picture, on a grid that covers it."""
 
     raw: Floats

@@ -102,7 +102,7 @@ def _read(path: Path, blocks: Blocks, columns: GazeColumns) -> RawRecording:
 def _read_text(path: Path, text: str, columns: GazeColumns) -> RawRecording:
     head = text[:_HEAD]
     if native.SIGN.match(head):
-        return native.read_own(path, text)
+        return native.read_native(path, text)
     if columns.names_gaze:
         form = columns.as_format()
         # Where no header fits, the table reader says which column is missing.

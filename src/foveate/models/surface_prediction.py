@@ -14,7 +14,7 @@ from foveate.core.prediction import Prediction, as_points
 from foveate.core.scanpath import Scanpath
 from foveate.core.view import Camera, View
 from foveate.surface.averaging import vertex_means
-from foveate.surface.lift import DepthView, Lifted
+from foveate.surface.lift import DepthView, LiftedMaps
 
 
 def on_foreground(view: View, values: Floats) -> Floats:
@@ -34,7 +34,7 @@ class SurfacePrediction(Prediction):
         self, mesh: Mesh, maps: Sequence[tuple[DepthView, Floats]], cameras: Sequence[Camera] = ()
     ) -> None:
         self.cameras = cameras
-        self._lifted = Lifted(mesh, maps)
+        self._lifted = LiftedMaps(mesh, maps)
         super().__init__(vertex_means(mesh, self._lifted.at), mesh)
         self._mean = np.float32(np.average(self.values, weights=mesh.vertex_areas))
         if not self._mean:

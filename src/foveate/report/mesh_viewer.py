@@ -35,8 +35,7 @@ class ViewerMesh:
 
     def within(self, most_faces: int) -> "ViewerMesh":
         """With neighbouring points merged, until few enough faces are left."""
-        from foveate.surface.sky import merge_vertices
-        from foveate.surface.topology import group_by_cell
+        from foveate.surface.topology import group_by_cell, merge_vertices
 
         if len(self.faces) <= most_faces:
             return self

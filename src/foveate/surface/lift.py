@@ -49,7 +49,7 @@ class DepthView:
         return np.asarray(depth * np.float32(self.frame[4, 0] / len(depth)))
 
 
-class Lifted:
+class LiftedMaps:
     """The sum of maps on the surface. Each is the size of its view, in shares per whole pixel."""
 
     def __init__(self, mesh: Mesh, maps: Sequence[tuple[DepthView, Floats]]) -> None:

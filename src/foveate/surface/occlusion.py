@@ -60,13 +60,13 @@ def ambient_occlusion(mesh: Mesh, *, rays: int = 128) -> Floats:
     # Where the faces around a point cancel, any direction is as good as another.
     normals[~normals.any(axis=1), 2] = 1
     # One end of each axis lies above a point's horizon, so an axis is a ray.
-    sky = Sky(shape.points, shape.faces, min(rays, _MOST_AXES))
+    sky = OcclusionMaps(shape.points, shape.faces, min(rays, _MOST_AXES))
     return shape.to_vertices(
         sky.seen_from(*(np.ascontiguousarray(each.T, _f) for each in (shape.points, normals)))
     )
 
 
-class Sky:
+class OcclusionMaps:
     """Points are in the units of `shape.unit_points`, and faces have area."""
 
     def __init__(self, points: Floats, faces: Ints, axes: int | None = None) -> None:

@@ -17,7 +17,7 @@ from foveate.core.view import Camera, View
 from foveate.runtime.threads import cores, in_threads
 from foveate.surface.colours import SurfaceColours
 from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals, unit_points
-from foveate.surface.occlusion import Sky
+from foveate.surface.occlusion import OcclusionMaps
 from foveate.surface.raster import SAMPLES, draw, gather, transform
 from foveate.surface.shading import surface_at
 from foveate.surface.topology import group_by_cell, members
@@ -69,7 +69,7 @@ class Renderer:
         self._welded_points[groups] = self._points
         self._welded_faces = groups.take(self._faces)
         self._around = members(self._welded_faces.ravel(), count)
-        self._sky: Sky | None = None
+        self._sky: OcclusionMaps | None = None
         self._lock = threading.Lock()
 
     @classmethod
@@ -144,10 +144,10 @@ class Renderer:
         hits = _locate(self.mesh, self._points, self._faces, camera, self._units, shade)
         return View(pixels.reshape(camera.height, camera.width, 3), self.mesh, camera, *hits)
 
-    def _prepared_sky(self) -> Sky:
+    def _prepared_sky(self) -> OcclusionMaps:
         with self._lock:
             if self._sky is None:
-                self._sky = Sky(self._welded_points, self._welded_faces)
+                self._sky = OcclusionMaps(self._welded_points, self._welded_faces)
             return self._sky
 
 

@@ -203,7 +203,7 @@ def events_in(path: Path, lines: Iterable[str]) -> Iterator[Event]:
                 continue
 
 
-def read_own(path: Path, text: str) -> RawRecording:
+def read_native(path: Path, text: str) -> RawRecording:
     require_own(path, text)
     lines = pl.Series("line", [text]).str.split("\n").explode().str.strip_chars()
     history = History(events_in(path, lines.filter(lines.str.starts_with("{"))))

@@ -16,7 +16,7 @@ from foveate.core.scanpath import Observations
 from foveate.core.training_set import History
 from foveate.gaze.durations import DurationWeights
 from foveate.gaze.next_fixation import SaccadeWeights
-from foveate.gaze.static_density import Scene
+from foveate.gaze.static_density import SceneFeatures
 from foveate.image.patches import is_blank, patch_grid, unpacked
 from foveate.image.scrolling import by_screen
 from foveate.models.base import ImageModel
@@ -84,9 +84,9 @@ class Deep(ImageModel):
             is_density=True,
         )
 
-    def scene(self, image: Image) -> Scene:
+    def scene(self, image: Image) -> SceneFeatures:
         maps = by_screen(image, self._on_screen)
-        return Scene(maps[0] / maps[0].mean(), maps[1:], image.shape, image.viewing)
+        return SceneFeatures(maps[0] / maps[0].mean(), maps[1:], image.shape, image.viewing)
 
     def fit(self, study: Observations, *, rng: int = 0) -> Self:
         """A new model, adapted to a study's viewers and screen. The network stays as it is."""

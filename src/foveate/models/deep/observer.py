@@ -12,7 +12,7 @@ from foveate.core.scanpath import Observations
 from foveate.gaze.conditional_logit import Choices, adapted
 from foveate.gaze.durations import DurationWeights, duration_features
 from foveate.gaze.next_fixation import SaccadeWeights, SimulatedObserver
-from foveate.gaze.static_density import CONTENT_MAPS, FEATURES, Scene
+from foveate.gaze.static_density import CONTENT_MAPS, FEATURES, SceneFeatures
 from foveate.runtime.cache import caching
 from foveate.runtime.jobs import run_jobs
 
@@ -31,25 +31,27 @@ class ObserverParameters:
     saccades: SaccadeWeights
     durations: DurationWeights
 
-    def viewer(self, scene: Scene) -> SimulatedObserver:
+    def viewer(self, scene: SceneFeatures) -> SimulatedObserver:
         return SimulatedObserver(scene, scene.log_density(self.attraction))
 
     def adapted(
-        self, study: Observations, scene_of: Callable[[Image], Scene], seed: int
+        self, study: Observations, scene_of: Callable[[Image], SceneFeatures], seed: int
     ) -> "ObserverParameters":
         rng = np.random.default_rng(seed)
         names = [study.names[n] for n in rng.permutation(len(study.names))[:MAX_STIMULI]]
 
-        def over_stimuli(task: str, work: Callable[[str, Scene], Result]) -> Iterable[Result]:
+        def over_stimuli(
+            task: str, work: Callable[[str, SceneFeatures], Result]
+        ) -> Iterable[Result]:
             kind = work.__annotations__["return"]
             return run_jobs(
                 task, lambda name: work(name, scene_of(study.stimulus(name))), names, kind
             )
 
-        def places(name: str, scene: Scene) -> Choices:
+        def places(name: str, scene: SceneFeatures) -> Choices:
             return scene.choices(np.vstack([path.targets for path in study.scanpaths(name)]))
 
-        def moves(name: str, scene: Scene) -> tuple[Choices, Floats, Floats]:
+        def moves(name: str, scene: SceneFeatures) -> tuple[Choices, Floats, Floats]:
             own_rng = np.random.default_rng([seed, names.index(name)])
             viewer, paths = static.viewer(scene), study.scanpaths(name)
             cues, offset = viewer.alternatives(paths, MAX_SACCADES // len(names), own_rng)
