@@ -9,8 +9,8 @@ import polars as pl
 from timing import data_folder, print_table
 
 from foveate.core.display import Display
-from foveate.core.sampling import sample_period_ms
-from foveate.gaze.adaptive_detector import Settings, find_spans
+from foveate.core.sample_spacing import sample_period_ms
+from foveate.gaze.adaptive_detector import DetectorSettings, find_spans
 from foveate.gaze.angles import directions_deg, screen_viewing
 from foveate.gaze.fixations import detect_fixations
 
@@ -77,7 +77,7 @@ def label(trial: Trial, method: str = "default") -> np.ndarray:
     return begun > np.searchsorted(found["end_ms"], trial.time_ms)
 
 
-def label_with(trial: Trial, settings: Settings) -> np.ndarray:
+def label_with(trial: Trial, settings: DetectorSettings) -> np.ndarray:
     gaze = directions_deg(trial.x, trial.y, VIEWING)
     labels = np.zeros(len(gaze), bool)
     for first, last in find_spans(trial.time_ms, gaze, sample_period_ms(trial.time_ms), settings):
@@ -85,19 +85,19 @@ def label_with(trial: Trial, settings: Settings) -> np.ndarray:
     return labels
 
 
-def choose_settings(conditions: list[list[Trial]]) -> Settings:
+def choose_settings(conditions: list[list[Trial]]) -> DetectorSettings:
     """A coordinate search for the best summed kappa, from round values."""
 
-    def merit(settings: Settings) -> float:
+    def merit(settings: DetectorSettings) -> float:
         return sum(
             pooled(kappa, [label_with(trial, settings) for trial in trials], trials)
             for trials in conditions
         )
 
-    best = Settings(10.0, 10.0, 30.0, 3.0, 20.0, 10.0, 10.0, 20.0, 50.0, 0.5, 20.0, 50.0)
+    best = DetectorSettings(10.0, 10.0, 30.0, 3.0, 20.0, 10.0, 10.0, 20.0, 50.0, 0.5, 20.0, 50.0)
     best_merit = merit(best)
     for step in (1.5, 1.25, 1.1):
-        for name in Settings._fields:
+        for name in DetectorSettings._fields:
             for factor in (1 / step, step):
                 tried = best._replace(**{name: getattr(best, name) * factor})
                 if (tried_merit := merit(tried)) > best_merit + 0.001:

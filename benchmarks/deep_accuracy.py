@@ -16,7 +16,7 @@ from foveate.core.grid import cells_at
 from foveate.core.scanpath import Scanpath
 from foveate.gaze.saccades import Saccades
 from foveate.metrics.fixation import auc, log_likelihood, nss
-from foveate.metrics.references import CentreBias, Gaze, OtherViewers
+from foveate.metrics.references import CentreBias, OtherViewers, StimulusGaze
 from foveate.metrics.scanpaths import scanmatch
 from foveate.models.deep import Deep
 from foveate.runtime.cache import caching
@@ -66,7 +66,7 @@ def next_fixation(model, study):
 def references(study):
     """The scores of the centre bias and of the other viewers."""
     gazes = [
-        Gaze(n, study.shape(name), study.viewing(name), saccades, saccades.scanpath)
+        StimulusGaze(n, study.shape(name), study.viewing(name), saccades, saccades.scanpath)
         for n, name in enumerate(study.names)
         for saccades in [later(study, name)]
     ]

@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 from timing import print_table, seconds
 
 import foveate as fv
-from foveate.io.trackers.native import History, events_in
+from foveate.io.trackers.foveate_jsonl import History, events_in
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/record"))
 from fake_gazepoint import FakeGazepoint

@@ -28,7 +28,7 @@ from foveate.image.patches import CELLS_PER_PATCH, unpacked
 from foveate.image.vit import WIDTH
 from foveate.models.deep.model import WEIGHTS, model_file
 from foveate.models.deep.network import Network
-from foveate.models.deep.observer import FIRMNESS, ObserverParameters
+from foveate.models.deep.observer_parameters import FIRMNESS, ObserverParameters
 
 MEMBERS = 5
 READOUT_SHARES = {"osie-train": 0.42, "eyecrowd": 0.43, "scenes": 0.15}

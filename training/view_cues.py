@@ -1,4 +1,4 @@
-"""Remake the four weights of the cues of standard views: FOVEATE_DATA=... python training/view_cues.py
+"""Remake the weights of the four view cues: FOVEATE_DATA=... python training/view_cues.py
 
 They maximise `deep`'s mean correlation with the gaze on the meshes of SAL3D (Fandos 2022; Martin et
 al.). Each mesh is also scored, as `foveate score` does it, with weights fitted on the others.

@@ -12,7 +12,7 @@ from foveate.cli import main
 from foveate.evaluate.fixation_scorer import human_map
 from foveate.evaluate.picture_scorer import picture_jobs
 from foveate.evaluate.viewer_influence import ViewerInfluence
-from foveate.metrics.table import Metrics
+from foveate.metrics.registry import Metrics
 
 IS_LOST = pl.col("subject") >= "s4"
 

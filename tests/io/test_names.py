@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from foveate.core.errors import InputError
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 
 SOURCE = Path("table.csv")
 TWO_FOLDERS = ["indoor/001.jpg", "outdoor/001.jpg", "outdoor/002.jpg"]

@@ -6,9 +6,9 @@ from scipy import ndimage, stats
 
 from foveate.core.display import ViewingGeometry
 from foveate.metrics import distribution, fixation
-from foveate.metrics.calibration import calibrated_log_likelihood, evidence
 from foveate.metrics.chance_adjusted import disc_maximum, normalised_chance_adjusted
-from foveate.metrics.table import Metrics
+from foveate.metrics.map_calibration import calibrated_log_likelihood, evidence
+from foveate.metrics.registry import Metrics
 
 SMALL = np.array([[0.1, 0.2], [0.3, 0.4]], np.float32)
 LAST = np.array([3])

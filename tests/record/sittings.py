@@ -1,8 +1,8 @@
 """Taking a session through its steps as its page would, with no browser."""
 
 from foveate.record.clock import now_ms
-from foveate.record.plan import Plan
 from foveate.record.session import open_session
+from foveate.record.trial_order import Plan
 
 
 def seat(session):

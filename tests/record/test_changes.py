@@ -12,8 +12,8 @@ from foveate.cli import main
 from foveate.core.errors import FoveateError, InputError
 from foveate.io.image import write_picture
 from foveate.record.clock import now_ms
-from foveate.record.plan import Plan
 from foveate.record.session import open_session
+from foveate.record.trial_order import Plan
 from foveate.study.preprocess.process_recording import read_file
 from foveate.study.preprocess.processed_recording import RecordingJob
 from foveate.workflows.fixations import find_fixations

@@ -12,9 +12,9 @@ from foveate.record import session as sessions
 from foveate.record.clock import now_ms
 from foveate.record.data_loss import data_loss, is_tracking
 from foveate.record.pause import Pause
-from foveate.record.plan import Plan
 from foveate.record.session import open_session
 from foveate.record.summary import Summary
+from foveate.record.trial_order import Plan
 
 
 def steady(lost_ms=(0, 0), absent_ms=(0, 0)):

@@ -14,7 +14,7 @@ import foveate as fv
 from foveate.cli import main
 from foveate.core.display import PRESETS
 from foveate.io.mesh_writer import write_mesh
-from foveate.record.plan import Plan
+from foveate.record.trial_order import Plan
 from foveate.samples import SAMPLES
 
 KIM = PRESETS["kim"]

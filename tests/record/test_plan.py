@@ -9,8 +9,8 @@ from record.lab import small_study
 
 from foveate.cli import main
 from foveate.core.errors import FoveateError, InputError, UsageError
-from foveate.record.plan import Plan, spread
 from foveate.record.screen_layout import ScreenLayout
+from foveate.record.trial_order import Plan, spread
 
 
 def least_gap(groups):

@@ -11,9 +11,9 @@ from foveate.cli import main
 from foveate.core.errors import FoveateError, InputError, UsageError
 from foveate.record import gaze_stream
 from foveate.record.clock import now_ms
-from foveate.record.plan import Plan
 from foveate.record.session import open_session
 from foveate.record.summary import Summary
+from foveate.record.trial_order import Plan
 
 
 def test_samples_are_on_disk_while_the_trial_runs(study):

@@ -12,8 +12,8 @@ import foveate as fv
 from foveate.core.errors import FoveateError, UsageError
 from foveate.record.clock import GazeClock
 from foveate.record.gazepoint import Gazepoint, host_and_port
-from foveate.record.plan import Plan
 from foveate.record.session import open_session
+from foveate.record.trial_order import Plan
 
 
 @pytest.fixture

@@ -78,3 +78,10 @@ def test_the_cross_is_found_through_a_trackers_error(tmp_path, table):
         for axis, middle in {"x": 80, "y": 60}.items()
     }
     assert len(opened(tmp_path, table.with_columns(**near)).targets) == 100
+
+
+def test_pandas_row_numbers_do_not_overrule_the_fixations_own(tmp_path, table):
+    expected = fv.Study.open(tmp_path).targets
+    reset = table.rename({"index": "fix_index"}).sort("x").with_row_index()
+    reset.write_csv(tmp_path / "fixations.csv")
+    assert fv.Study.open(tmp_path).targets.select(expected.columns).equals(expected)

@@ -16,8 +16,8 @@ from foveate.plot.colours import ColourScale
 from foveate.report.mesh_viewer import ViewerMesh
 from foveate.samples import SAMPLES
 from foveate.web import uploads
+from foveate.web.eccentricity_circles import ring_outlines
 from foveate.web.lru_cache import LRUCache
-from foveate.web.rings import ring_outlines
 
 CAT = {"origin": "sample", "id": "cat.jpg"}
 IN_STUDY = {"origin": "study", "id": "cat.jpg"}

@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from unittest.mock import Mock
 
+import cv2
+import numpy as np
 import polars as pl
 import pytest
 from labs import STRETCHED, Asc, lab
@@ -118,3 +120,60 @@ def test_the_command_line_takes_a_users_class(monkeypatch, capsys):
 def test_a_model_refuses_an_option_that_its_fit_lacks():
     with pytest.raises(fv.FoveateError, match=r"takes no ring\. It takes rings"):
         fv.fit("study", "kubota", ring=2)
+
+
+class Blur:
+    sigma = 3
+
+    def predict(self, image):
+        red = np.float32(image.pixels[..., 0] > 200)
+        return fv.Prediction(cv2.GaussianBlur(red, (0, 0), self.sigma))
+
+
+def test_a_report_draws_no_map_that_was_not_scored():
+    scores = fv.score("study", {7: (model := Blur())}, metrics="nss")
+    assert "7: NSS" in scores.save("before", heat_maps=True).read_text("utf-8")
+    model.sigma = 30
+    assert "7: NSS" not in scores.save("after").read_text("utf-8")
+    with pytest.raises(fv.FoveateError, match="now gives another map"):
+        scores.save("after", heat_maps=True)
+
+
+def test_a_later_runs_files_are_not_saved_as_an_earlier_ones():
+    first = fv.predict("study/stimuli/p0.png", "gbvs", out="out")
+    assert first.save("out") == Path("out/index.html")
+    fv.predict("study/stimuli/p0.png", "gbvs", out="out", px_per_deg=3)
+    with pytest.raises(fv.FoveateError, match="has changed since this call"):
+        first.save("kept")
+
+
+def test_a_study_keeps_its_pictures_when_the_working_folder_changes(monkeypatch):
+    study = fv.Study.open("study")
+    before = fv.score(study, "gbvs", metrics="nss").summary
+    monkeypatch.chdir("lab")
+    assert fv.score(study, "gbvs", metrics="nss").summary.equals(before)
+
+
+def test_results_go_where_the_name_says(monkeypatch, tmp_path):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    low = fv.simplify_file("ball.ply", 100, model="uniform", out="~/first.glb")
+    for result in low, fv.score("study", "centre"), fv.predict("study", "centre"):
+        assert result.save(f"~/{type(result).__name__}").is_relative_to(tmp_path / "home")
+    assert low.save("low.obj").name == "low.obj.html" and len(fv.read("low.obj").faces) == 100
+    assert not Path("~").exists()
+
+
+@pytest.mark.parametrize(
+    ("slip", "said"),
+    [
+        (lambda: fv.score("study", Blur), "is a class"),
+        (lambda: fv.score(pl.read_csv("study/fixations.csv"), "centre"), "from_frames"),
+        (lambda: fv.predict(fv.Image([[0]]), "centre"), "a model's predict"),
+        (lambda: fv.plot.overlay(fv.Prediction([[1.0]]).map), "lacks its picture"),
+        (lambda: fv.Study.open("study").heat_map("p0.png", 0), "above 0"),
+    ],
+)
+def test_a_slip_gets_its_way_out(slip, said):
+    with pytest.raises(fv.FoveateError, match=said):
+        slip()

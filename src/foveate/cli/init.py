@@ -18,7 +18,7 @@ def init(folder: Path, /, *, out: Path | None = None, workers: Workers = None) -
         Another folder to make the study in. Its study.toml points at the files where they are.
     """
     from foveate.report.recordings import remarks
-    from foveate.workflows.init import draft_study
+    from foveate.workflows.draft_study import draft_study
 
     home = out or folder
     found = draft_study(folder, out=home, workers=workers)

@@ -65,7 +65,7 @@ def saliency() -> None:
 
 
 def exporting() -> None:
-    from foveate.surface.corners import corner_normals, split_vertices
+    from foveate.surface.seams import corner_normals, split_vertices
 
     ring = _ring()
     split_vertices(ring.faces.copy(), len(ring.vertices), corner_normals(ring))
@@ -81,11 +81,11 @@ def scoring() -> None:
     import numpy as np
 
     from foveate.core.scanpath import Scanpath
-    from foveate.metrics import calibration, chance_adjusted, fixation, scanpaths
+    from foveate.metrics import chance_adjusted, fixation, map_calibration, scanpaths
 
     values, cells = np.ones((4, 4), np.float32), np.arange(3)
     fixation.auc(values, cells)
-    calibration.evidence(values, values, cells)
+    map_calibration.evidence(values, values, cells)
     chance_adjusted.disc_maximum(values, 1)
     path = Scanpath("", np.ones((3, 2)), np.ones(3), cells, np.ones(3, bool))
     scanpaths.compare(path, path, (4, 4))

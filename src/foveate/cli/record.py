@@ -11,8 +11,8 @@ from foveate.cli.console import say, show
 from foveate.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from foveate.record.plan import Plan
     from foveate.record.summary import Summary
+    from foveate.record.trial_order import Plan
 
 
 def record(
@@ -48,7 +48,7 @@ def record(
     open_page
         Open the page in a browser, when run from a terminal on a desktop.
     """
-    from foveate.record.plan import Plan
+    from foveate.record.trial_order import Plan
 
     planned = Plan.of(study, subject)
     if correct_display:

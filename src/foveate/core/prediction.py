@@ -14,7 +14,7 @@ from foveate.core.image import Image
 from foveate.core.mesh import Mesh
 from foveate.core.scanpath import Scanpath
 from foveate.core.view import Camera
-from foveate.core.viewers import ViewerKind
+from foveate.core.viewer_kinds import ViewerKind
 
 Stimulus = Image | Mesh
 NextFixation = Callable[[Floats], Floats]

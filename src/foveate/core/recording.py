@@ -9,7 +9,7 @@ import polars as pl
 
 from foveate.core.display import Display, Placement
 from foveate.core.errors import InputError, UsageError
-from foveate.core.viewers import ViewerKind
+from foveate.core.viewer_kinds import ViewerKind
 
 Frame = Literal[
     "screen_px", "screen_fraction", "stimulus_px", "stimulus_fraction", "window", "camera", "head"

@@ -7,10 +7,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from foveate.core.errors import UsageError
-from foveate.core.words import suggestion
+from foveate.core.phrases import suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
+
+
+def to_pandas(frame: "pl.DataFrame") -> "pd.DataFrame":
+    """Any of foveate's tables as a pandas frame. Unlike polars' own method, it needs no pyarrow.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> fv.to_pandas(pl.DataFrame({"nss": [1.5, None]}))["nss"].tolist()
+    [1.5, nan]
+    """
+    import pandas as pd
+
+    return pd.DataFrame({column.name: column.to_numpy() for column in frame})
 
 
 class Result(ABC):
@@ -23,12 +38,9 @@ class Result(ABC):
 
     def to_pandas(self, table: str | None = None) -> "pd.DataFrame":
         """A table, named as its attribute is, as a pandas frame; by default the main one."""
-        import pandas as pd
-
         if table not in (None, *self.TABLES):
             raise UsageError(f"There is no table {table!r}. {suggestion(str(table), self.TABLES)}")
-        columns = getattr(self, table or self.TABLES[0])
-        return pd.DataFrame({column.name: column.to_numpy() for column in columns})
+        return to_pandas(getattr(self, table or self.TABLES[0]))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self}>"

@@ -10,7 +10,7 @@ from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.display import Point, ViewingGeometry
 from foveate.core.image import Image
 from foveate.core.training_set import TrainingSet
-from foveate.core.viewers import ViewerKind
+from foveate.core.viewer_kinds import ViewerKind
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ import numpy as np
 
 from foveate.core.image import Image
 from foveate.core.mesh import Mesh
-from foveate.core.viewers import LABELS, ViewerKind
-from foveate.core.words import count
+from foveate.core.phrases import count
+from foveate.core.viewer_kinds import LABELS, ViewerKind
 
 FITTED_COLUMN = "fitted_on_these_stimuli"
 _SIDE, _FREQUENCIES = 64, 16

@@ -9,8 +9,8 @@ import polars as pl
 from foveate.core.arrays import Floats
 from foveate.evaluate.evaluator import StimulusResult
 from foveate.evaluate.row_names import CENTRE
-from foveate.metrics.calibration import Evidence, calibrated_log_likelihood
-from foveate.metrics.table import Metrics
+from foveate.metrics.map_calibration import Evidence, calibrated_log_likelihood
+from foveate.metrics.registry import Metrics
 from foveate.study.fixation_table import VIEWING_TIME_MS
 from foveate.study.study import Study
 from foveate.study.tables import SCANPATH

@@ -7,16 +7,19 @@ from functools import cached_property
 import polars as pl
 
 from foveate.core.errors import UsageError
-from foveate.core.words import suggestion
-from foveate.evaluate.estimates import estimate, fixation_cells, level_differences
+from foveate.core.phrases import suggestion
 from foveate.evaluate.evaluator import ScoringOptions
 from foveate.evaluate.group_references import group_references, groups_viewings
-from foveate.evaluate.row_names import CENTRE, REFERENCES, VIEWERS_NEXT
+from foveate.evaluate.means_and_intervals import estimate, fixation_cells, level_differences
+from foveate.evaluate.row_names import CENTRE, REFERENCES, VIEWERS, VIEWERS_NEXT
 from foveate.metrics.jackknife import Units
 from foveate.study.study import Study
 from foveate.study.tables import MAX_CONDITION_LEVELS, SCANPATH
 
 TIME_BIN_MS = 500
+_MOST_VIEWERS_RATIO, _MOST_GAZE_RATIO = 1.05, 1.25
+# More than this hardly improves a centre bias.
+_ENOUGH_FIXATIONS = 2000
 _KEY = [*SCANPATH, "index"]
 _ALWAYS = "stimulus", "subject", "index", "time_ms"
 _MEASURED = "x", "y", "duration_ms", "start_ms"
@@ -58,13 +61,9 @@ class Breakdown:
         tables, rows = [], self._cells((column,)).rename({_levels([column])[0]: "level"})
         for (model,), cells in rows.drop_nulls("level").group_by("model", maintain_order=True):
             table = level_differences(cells, "level", self._metrics, self.over)
-            if model in REFERENCES and self.is_grouping(column):
-                # A reference that is made from more viewers is better for that reason alone.
-                sizes = dict(cells.group_by("level").agg(pl.col("subject").n_unique()).rows())
-                first, second = (pl.col(side).replace_strict(sizes) for side in ("level", "other"))
-                table = table.with_columns(
-                    pl.when(first == second).then(pl.col(pl.Float64)).name.keep()
-                )
+            if column not in ("index", "time_ms"):
+                is_fair = _has_like_references(cells, str(model), self.is_grouping(column))
+                table = table.with_columns(pl.when(is_fair).then(pl.col(pl.Float64)).name.keep())
             tables.append(table.select(pl.lit(model).alias("model"), pl.all()))
         if not tables:
             raise UsageError(f"No fixation has a value of {column}.")
@@ -143,3 +142,23 @@ class Breakdown:
 def _levels(columns: Sequence[str]) -> list[str]:
     """Names that neither a metric nor a condition can have."""
     return [f" level {n}" for n in range(len(columns))]
+
+
+def _has_like_references(cells: pl.DataFrame, model: str, is_grouping: bool) -> pl.Expr:
+    """For rows of differences. A reference that is made from more gaze is better for that alone."""
+    sizes = cells.group_by("level").agg(
+        pl.col("level").first().cast(pl.String).alias("name"),
+        pl.sum("fixations"),
+        viewers=pl.len() / pl.col("stimulus").n_unique(),
+    )
+
+    def ratio(size: pl.Expr) -> pl.Expr:
+        of_level = dict(sizes.select("name", size.cast(pl.Float64)).rows())
+        first, second = (pl.col(side).replace_strict(of_level) for side in ("level", "other"))
+        return pl.max_horizontal(first / second, second / first)
+
+    if model in (VIEWERS, VIEWERS_NEXT):
+        return ratio(pl.col("viewers")) <= _MOST_VIEWERS_RATIO
+    uses_centre = (pl.col("metric") == "information_gain") | (model == CENTRE)
+    is_alike = ratio(pl.col("fixations").clip(upper_bound=_ENOUGH_FIXATIONS)) <= _MOST_GAZE_RATIO
+    return is_alike | ~uses_centre | (not is_grouping)

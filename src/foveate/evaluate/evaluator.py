@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
+import numpy as np
+
 from foveate.core.arrays import Floats
 from foveate.core.errors import FoveateError, UsageError, explain
 from foveate.core.prediction import Prediction
 from foveate.core.view_sets import ViewSet
 from foveate.evaluate.area_scores import Share
-from foveate.metrics.calibration import Evidence
-from foveate.metrics.table import Metrics
+from foveate.metrics.map_calibration import Evidence
+from foveate.metrics.registry import Metrics
 from foveate.models.base import SaliencyModel
 from foveate.study.camera_file import CameraFile
 
@@ -52,6 +54,14 @@ class StimulusResult:
     scanpaths: list[dict[str, str | float | None]] = field(default_factory=list)
     area_shares: list[Share] = field(default_factory=list)
     off_mesh: int = 0
+    signatures: dict[str, list[float]] = field(default_factory=dict)
+
+
+def signature(prediction: Prediction) -> list[float]:
+    """A few values by which to know a map again, since the maps themselves are not kept."""
+    values = prediction.values.ravel()
+    some = values.take(np.linspace(0, len(values) - 1, 31).astype(int))
+    return [float(one) for one in some / (values.max() or 1)]
 
 
 class StimulusScorer(Protocol):
@@ -79,6 +89,7 @@ class Evaluator(Generic[Job]):
         for label, model in self.models.items():
             try:
                 predictions[label] = scorer.score(label, model, result)
+                result.signatures[label] = signature(predictions[label])
             except (FoveateError, MemoryError) as error:
                 result.failures[label] = explain(error)
         if predictions:

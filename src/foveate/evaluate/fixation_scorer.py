@@ -11,11 +11,11 @@ from foveate.core.prediction import Prediction
 from foveate.core.scanpath import Scanpath
 from foveate.evaluate.evaluator import MetricValues, ScoringOptions
 from foveate.evaluate.viewer_influence import ViewerInfluence
-from foveate.metrics.calibration import Evidence, evidence
 from foveate.metrics.chance_adjusted import disc_maximum, normalised_chance_adjusted
 from foveate.metrics.distribution import fixation_density
+from foveate.metrics.map_calibration import Evidence, evidence
 from foveate.metrics.references import OtherViewers, StimulusGaze
-from foveate.metrics.table import FixatedMap
+from foveate.metrics.registry import FixatedMap
 
 LONGEST_SIDE_PX = 2048
 """Larger pictures are scored at this size, unless they are long pages."""

@@ -13,7 +13,7 @@ from foveate.evaluate.accumulator import ScoreAccumulator
 from foveate.evaluate.evaluator import ScoringOptions
 from foveate.evaluate.picture_scorer import StudyReferences, picture_jobs
 from foveate.evaluate.row_names import REFERENCES
-from foveate.metrics.table import Metrics
+from foveate.metrics.registry import Metrics
 from foveate.runtime.threads import in_threads, one_matrix_thread
 from foveate.study.study import Study
 from foveate.study.tables import SCANPATH

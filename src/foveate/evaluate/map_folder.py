@@ -18,9 +18,9 @@ from foveate.core.prediction import Prediction
 from foveate.core.training_set import FITTED_COLUMN
 from foveate.io.folders import files_under
 from foveate.io.image import IMAGE_SUFFIXES, read_values
-from foveate.io.names import Names
-from foveate.models.adapter import require_upright
+from foveate.io.name_matching import Names
 from foveate.models.base import SaliencyModel
+from foveate.models.user_model import require_upright
 
 # JPEG leaves this much colour in a grey picture at most.
 _GREY_TOLERANCE = 12

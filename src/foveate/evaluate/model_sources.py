@@ -11,9 +11,9 @@ from pathlib import Path
 from foveate.core.errors import UsageError
 from foveate.core.prediction import Model
 from foveate.evaluate.map_folder import MapFolder
-from foveate.models.adapter import ModelAdapter
 from foveate.models.base import SaliencyModel
 from foveate.models.registry import BUILT_IN, built_in_name, load
+from foveate.models.user_model import ModelAdapter
 
 ModelSource = str | PathLike[str] | Model
 Models = ModelSource | Iterable[ModelSource] | Mapping[str, ModelSource]
@@ -39,6 +39,8 @@ def model(source: ModelSource) -> SaliencyModel:
     >>> fv.model("gbvs").predict(fv.read(SAMPLES / "astronaut.jpg")).map.shape
     (512, 512)
     """
+    if isinstance(source, type):
+        raise UsageError(f"{source.__name__} is a class. Give a model: {source.__name__}().")
     if not isinstance(source, str | PathLike):
         if not callable(getattr(source, "predict", None)):
             raise UsageError(f"{_label(source)} is not a model: it has no predict(stimulus).")
@@ -77,7 +79,7 @@ def named_models(
         seen.append((label, built_in_name(source) or source))
         found = model(source)
         found.prepare()
-        name, copies = label, 1
+        name, copies = str(label), 1
         while name in models or name in reserved:
             copies += 1
             name = f"{label} ({copies})"

@@ -17,6 +17,7 @@ from foveate.evaluate.fixation_scorer import FixationScorer
 from foveate.evaluate.row_names import CENTRE, VIEWERS, VIEWERS_NEXT, static_name
 from foveate.gaze.saccades import Saccades
 from foveate.metrics.references import CentreBias, OtherViewers, SaccadePrior, StimulusGaze
+from foveate.metrics.registry import METRICS
 from foveate.models.base import SaliencyModel
 from foveate.study.study import Study
 
@@ -102,16 +103,13 @@ class PictureScorer:
             predictions[CENTRE] = Prediction(self._centre, self._image, is_density=True)
         result.off_mesh = int(self.fixations.is_off_mesh.sum())
         result.area_shares = predicted_shares(self._references.study, job.name, predictions)
+        similarities = options.metrics.of_kind("scanpath")
+        # Unless they are asked for by name, scanpaths are drawn only where a model has its own.
+        if not uses_gaze and len(options.metrics) == len(METRICS):
+            similarities = ["position_agreement"]
+        seed = options.seed, job.gaze.number
         result.scanpaths = scanpath_similarity.compare(
-            predictions,
-            job.scanpaths,
-            self._image,
-            [
-                n
-                for n in options.metrics.of_kind("scanpath")
-                if uses_gaze or n == "position_agreement"
-            ],
-            [options.seed, job.gaze.number],
+            predictions, job.scanpaths, self._image, similarities, seed
         )
 
     def references(self, uses_gaze: bool) -> dict[str, MetricValues]:

@@ -73,6 +73,7 @@ def score_study(
         viewers_setting=viewers_setting,
         area_shares=[share for one in totals.results for share in one.area_shares],
         overlap=overlap,
+        signatures={name: one.signatures for name, one in results.items()},
     )
 
 

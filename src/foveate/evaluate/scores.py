@@ -6,22 +6,24 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from foveate.core.prediction import Prediction
 from foveate.core.result import Result
 from foveate.evaluate.area_scores import Share, measure_areas, summarise_areas
 from foveate.evaluate.breakdown import Breakdown
-from foveate.evaluate.estimates import (
+from foveate.evaluate.evaluator import ScoringOptions, signature
+from foveate.evaluate.means_and_intervals import (
     CELL,
     cells_of,
     estimate,
     fixation_cells,
     model_differences,
 )
-from foveate.evaluate.evaluator import ScoringOptions
 from foveate.evaluate.row_names import CENTRE, VIEWERS, VIEWERS_NEXT, static_name
 from foveate.evaluate.training_overlap import TrainingOverlap
-from foveate.metrics import calibration, references
+from foveate.metrics import map_calibration, references
 from foveate.metrics.jackknife import MIN_UNITS, MIN_VIEWERS, Units
 from foveate.models.base import SaliencyModel
 from foveate.runtime.output_folder import PAGE, output_folder
@@ -67,6 +69,7 @@ class Scores(Result):
     """The usual blur in degrees and share of centre bias in the other viewers' map."""
     area_shares: Sequence[Share]
     overlap: TrainingOverlap
+    signatures: Mapping[str, Mapping[str, list[float]]]
 
     @cached_property
     def names(self) -> list[str]:
@@ -92,6 +95,10 @@ class Scores(Result):
     @property
     def has_intervals(self) -> bool:
         return bool(self.summary[f"{self.metrics[0]}_low"].count())
+
+    def was_scored(self, prediction: Prediction, model: str, stimulus: str) -> bool:
+        """Reports predict again in order to draw, and a user's model may have changed by then."""
+        return np.allclose(signature(prediction), self.signatures[stimulus][model], atol=0.02)
 
     def uses_gaze(self, model: str) -> bool:
         return model == VIEWERS_NEXT or static_name(model) in self.names
@@ -213,7 +220,7 @@ class Scores(Result):
             if self._totals.filter(model=name)["log_likelihood"].has_nulls():
                 reasons.append(
                     f"The likelihood of {name}: its map is not a density, and calibrating it "
-                    f"needs {calibration.MIN_FIXATIONS} fixations on other stimuli."
+                    f"needs {map_calibration.MIN_FIXATIONS} fixations on other stimuli."
                 )
         for ceiling, what in (VIEWERS, "whole-viewing"), (VIEWERS_NEXT, "next-fixation"):
             if {CENTRE, ceiling} <= summary.keys() and summary[ceiling].get("explained", 0) is None:
@@ -266,7 +273,7 @@ class Scores(Result):
         with output_folder(Path(folder), "score") as results:
             write_report(self, results.draft, heat_maps)
             results.replace_all()
-        return Path(folder, PAGE)
+        return Path(folder, PAGE).expanduser()
 
     def __str__(self) -> str:
         from foveate.report.verdict import verdict

@@ -11,7 +11,7 @@ from foveate.core.arrays import Bools, Floats
 from foveate.core.grid import as_density, scaled_shape, within
 from foveate.metrics import distribution
 from foveate.metrics.references import StimulusGaze
-from foveate.metrics.table import Metrics
+from foveate.metrics.registry import Metrics
 
 _CELLS_PER_SIGMA = 2
 _LONGEST_SIDE = 96

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.display import Display
 from foveate.core.errors import UsageError
-from foveate.core.sampling import sample_period_ms
+from foveate.core.sample_spacing import sample_period_ms
 from foveate.gaze.adaptive_detector import DetectorSettings, find_spans, mean_positions
 from foveate.gaze.angles import directions_deg, screen_viewing, separation_deg
 from foveate.gaze.samples import as_series

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from foveate.core.arrays import Floats
 from foveate.core.display import Display, Point, ViewingGeometry
-from foveate.core.sampling import sample_period_ms
+from foveate.core.sample_spacing import sample_period_ms
 from foveate.gaze.angles import directions_deg, screen_viewing, separation_deg
 from foveate.gaze.samples import as_series
 

@@ -9,8 +9,8 @@ from foveate.core.errors import InputError, UsageError
 from foveate.core.recording import Recording
 from foveate.io.table_header import Header, find_columns, header_rows
 from foveate.io.text import Blocks, FilePath, as_text
-from foveate.io.trackers import bids, formats, gazepoint, jspsych, native, psychopy, smi
-from foveate.io.trackers.assemble import assemble
+from foveate.io.trackers import bids, formats, foveate_jsonl, gazepoint, jspsych, psychopy, smi
+from foveate.io.trackers.build_recording import assemble
 from foveate.io.trackers.eyelink_asc import is_asc, read_asc
 from foveate.io.trackers.eyelink_edf import MAGIC, read_edf
 from foveate.io.trackers.presentations import OnsetMessages
@@ -101,8 +101,8 @@ def _read(path: Path, blocks: Blocks, columns: GazeColumns) -> RawRecording:
 
 def _read_text(path: Path, text: str, columns: GazeColumns) -> RawRecording:
     head = text[:_HEAD]
-    if native.SIGN.match(head):
-        return native.read_native(path, text)
+    if foveate_jsonl.SIGN.match(head):
+        return foveate_jsonl.read_native(path, text)
     if columns.names_gaze:
         form = columns.as_format()
         # Where no header fits, the table reader says which column is missing.

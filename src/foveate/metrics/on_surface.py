@@ -4,7 +4,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.core.mesh import Mesh
-from foveate.metrics.table import Metrics
+from foveate.metrics.registry import Metrics
 from foveate.surface.blur import gaussian_means
 from foveate.surface.normalised_shape import unit_points
 

@@ -14,7 +14,7 @@ from foveate.core.arrays import Floats, Ints
 from foveate.core.display import ViewingGeometry
 from foveate.core.grid import Shape, as_density, cell_centres, cells_at, degree_grid
 from foveate.core.prediction import NextFixation
-from foveate.core.sampling import evenly
+from foveate.core.sample_spacing import evenly
 from foveate.gaze.saccades import Saccades
 from foveate.metrics.distribution import gaussians, reflected
 

@@ -12,12 +12,12 @@ from foveate.core.display import Display
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.image import Image
 from foveate.core.mesh import Mesh
+from foveate.core.phrases import joined
 from foveate.core.prediction import Prediction, Stimulus
 from foveate.core.scanpath import Observations
 from foveate.core.training_set import History
 from foveate.core.view import View
 from foveate.core.view_sets import ViewSet
-from foveate.core.words import joined
 from foveate.runtime.cache import cached
 
 _projected: WeakKeyDictionary[Mesh, tuple[Lock, dict[str, Floats]]] = WeakKeyDictionary()

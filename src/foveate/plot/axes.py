@@ -11,7 +11,7 @@ import numpy as np
 from foveate.core.errors import UsageError
 from foveate.core.grid import resample, within
 from foveate.core.image import Image
-from foveate.core.viewers import LABELS, ViewerKind
+from foveate.core.viewer_kinds import LABELS, ViewerKind
 from foveate.plot import colours
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ def overlay(prediction: Prediction, ax: Axes | None = None) -> Axes:
     >>> ax = fv.plot.overlay(fv.model("gbvs").predict(fv.read(SAMPLES / "cat.jpg")))
     >>> ax.figure.savefig("cat.png")
     """
+    if isinstance(prediction, np.ndarray):
+        raise UsageError("An array lacks its picture. Give foveate.Prediction(array, image).")
     if not isinstance(prediction.stimulus, Image):
         return mesh(prediction, ax)
     return _label(_heat(prediction.stimulus, prediction.values, ax), prediction.viewers)
@@ -116,9 +118,9 @@ def scanpaths(
     >>> prediction = fv.model("gbvs").predict(image)
     >>> ax = fv.plot.scanpaths(prediction.sample(3, rng=0), image, fv.plot.overlay(prediction))
     """
-    from foveate.plot.canvas import VIEWER_COLOURS
+    from foveate.plot.annotations import VIEWER_COLOURS
 
-    if not isinstance(gaze, Sequence) and isinstance(stimulus, str):
+    if hasattr(gaze, "scanpaths") and not isinstance(gaze, Sequence) and isinstance(stimulus, str):
         return scanpaths(gaze.scanpaths(stimulus), gaze.stimulus(stimulus), ax, numbered=numbered)
     if not (isinstance(gaze, Sequence) and isinstance(stimulus, Image)):
         raise UsageError("Give a study and a stimulus's name, or scanpaths and their Image.")

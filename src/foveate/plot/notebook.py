@@ -13,12 +13,12 @@ from foveate.core.errors import FoveateError
 from foveate.core.grid import resample, within
 from foveate.core.image import Image
 from foveate.core.mesh import Mesh
+from foveate.core.phrases import count, listed
 from foveate.core.prediction import Prediction
-from foveate.core.sampling import evenly
-from foveate.core.viewers import LABELS
-from foveate.core.words import count, listed
+from foveate.core.sample_spacing import evenly
+from foveate.core.viewer_kinds import LABELS
 from foveate.io.image import encode_picture
-from foveate.plot.canvas import colour_bar, draw_paths
+from foveate.plot.annotations import colour_bar, draw_paths
 from foveate.plot.colours import overlay
 from foveate.plot.surface import draw_mesh
 

@@ -12,7 +12,7 @@ from pydantic import FiniteFloat
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 
 from foveate.core.errors import FoveateError
-from foveate.core.viewers import LABELS
+from foveate.core.viewer_kinds import LABELS
 from foveate.record.accuracy import TargetError
 from foveate.record.clock import now_ms
 from foveate.record.pause import Pause

@@ -6,9 +6,9 @@ import msgspec
 
 from foveate.core.errors import InputError
 from foveate.core.recording import RecordedScreen
-from foveate.record.plan import Plan
 from foveate.record.recording_log import claimed
 from foveate.record.screen_layout import stated_screen
+from foveate.record.trial_order import Plan
 
 
 def correct_display(plan: Plan) -> tuple[RecordedScreen, RecordedScreen]:

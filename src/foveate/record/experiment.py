@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from foveate.core.errors import FoveateError, InputError, UsageError
-from foveate.core.viewers import ViewerKind
-from foveate.record import changes, study_checks
-from foveate.record.plan import PRACTICE_FOLDER, Plan
+from foveate.core.viewer_kinds import ViewerKind
+from foveate.record import study_changes, study_checks
 from foveate.record.recording_log import RecordingLog
 from foveate.record.screen_layout import ScreenLayout, stated_screen
 from foveate.record.tracker_registry import find_tracker
 from foveate.record.trackers import Mouse, Tracker
+from foveate.record.trial_order import PRACTICE_FOLDER, Plan
 from foveate.study.protocol import ProtocolSettings
 
 # The pointer needs no calibration, and only a click can bring it to the cross.
@@ -62,7 +62,7 @@ class Experiment:
         plan, history = self.plan, log.history
         study_checks.require_like_other_viewers(plan, self.viewers)
         if history.outcomes:
-            changed = changes.between_sittings(history, plan, self.protocol.model_dump())
+            changed = study_changes.between_sittings(history, plan, self.protocol.model_dump())
             if not changed and (before := history.outcomes[0].sitting.viewers) != self.viewers:
                 changed = [f'viewers was "{before}"']
             _require_none(changed, log)
@@ -84,7 +84,7 @@ class Experiment:
                     f"it was begun with {before}, and study.toml now gives {layout.screen}. Put "
                     f"that back to resume. {_correction_advice(self.plan.subject)}",
                 )
-            _require_none(changes.in_placement(log.history, layout.boxes), log)
+            _require_none(study_changes.in_placement(log.history, layout.boxes), log)
         return layout
 
     def notices(self) -> list[str]:
@@ -100,7 +100,7 @@ class Experiment:
             )
         if history := study_checks.previous_viewer(plan):
             before, screen = history.outcomes[0].sitting, history.screen
-            if changed := changes.in_protocol(before, self.protocol.model_dump()):
+            if changed := study_changes.in_protocol(before, self.protocol.model_dump()):
                 found.append(f"For {before.subject}, {' and '.join(changed)}.")
             if screen and screen.px_per_deg and screen != stated_screen(display, screen.size_px):
                 found.append(

@@ -11,9 +11,9 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from foveate.core.errors import FoveateError, UsageError
-from foveate.io.trackers import native
-from foveate.record.plan import Plan, folded
+from foveate.io.trackers import foveate_jsonl
 from foveate.record.trackers import Row
+from foveate.record.trial_order import Plan, folded
 from foveate.runtime.atomic_write import write_bytes
 
 _TAIL_BYTES = 2**16
@@ -27,18 +27,18 @@ class RecordingLog:
     """The file is made when the first event is written. Nothing follows a write that failed."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.history, self.last_ms = path, native.History(), 0.0
+        self.path, self.history, self.last_ms = path, foveate_jsonl.History(), 0.0
         self._file: FileIO | None = None
         self._failure = ""
         self._lock, self._encoder, self._is_closed = threading.Lock(), msgspec.json.Encoder(), False
         if path.exists():
             with path.open(encoding="utf-8-sig", errors="replace") as lines:
-                native.require_own(path, lines.readline())
-                events = list(native.events_in(path, lines))
-            self.history = native.History(events)
+                foveate_jsonl.require_own(path, lines.readline())
+                events = list(foveate_jsonl.events_in(path, lines))
+            self.history = foveate_jsonl.History(events)
             self.last_ms = max([_last_sample_ms(path), *(event.time_ms for event in events)])
 
-    def note(self, event: native.Event) -> None:
+    def note(self, event: foveate_jsonl.Event) -> None:
         self._append([event])
         self.history.add(event)
 
@@ -77,7 +77,7 @@ class RecordingLog:
                     # A kill may have cut the last line short.
                     lines = b"\n" + lines
                 else:
-                    write_bytes(self.path, native.first_line())
+                    write_bytes(self.path, foveate_jsonl.first_line())
                 # With no buffer, what could not be written cannot turn up later.
                 self._file = self.path.open("ab", buffering=0)
             while lines:
@@ -119,5 +119,5 @@ def _last_sample_ms(path: Path) -> float:
         file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
         for line in reversed(file.readlines()):
             with suppress(msgspec.DecodeError):
-                return msgspec.json.decode(line, type=native.Sample).time_ms
+                return msgspec.json.decode(line, type=foveate_jsonl.Sample).time_ms
     return 0

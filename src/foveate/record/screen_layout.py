@@ -10,7 +10,7 @@ from foveate.core.display import Point, stimulus_box
 from foveate.core.errors import FoveateError, InputError
 from foveate.core.recording import RecordedScreen
 from foveate.io.image import encode_picture, read_image, read_size
-from foveate.record.plan import Plan, PlannedTrial, shuffled
+from foveate.record.trial_order import Plan, PlannedTrial, shuffled
 from foveate.study.settings import DisplaySettings, Settings
 
 # Targets keep this share of the screen clear at each edge, where trackers are least accurate.

@@ -12,17 +12,17 @@ from datetime import UTC, datetime
 from foveate.core.display import Point
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.version import __version__
-from foveate.io.trackers import native
+from foveate.io.trackers import foveate_jsonl
 from foveate.record.accuracy import Look, TargetError, target_errors
 from foveate.record.clock import now_ms
 from foveate.record.data_loss import data_loss, is_tracking, not_tracking, require_movement
 from foveate.record.experiment import Experiment
 from foveate.record.gaze_stream import SILENT, GazeStream
 from foveate.record.pause import Pause
-from foveate.record.plan import Plan
 from foveate.record.recording_log import RecordingLog, WriteError, claimed
 from foveate.record.screen_layout import ScreenLayout
 from foveate.record.trackers import Tracker
+from foveate.record.trial_order import Plan
 
 # How long the cross waits for the eyes before the experiment pauses.
 PATIENCE_MS = 3000
@@ -49,7 +49,7 @@ class Session:
         self._lock = threading.RLock()
 
     @property
-    def history(self) -> native.History:
+    def history(self) -> foveate_jsonl.History:
         return self.log.history
 
     @property
@@ -77,7 +77,7 @@ class Session:
         with self._lock:
             self.interrupt("the page was opened again")
             plan, protocol, layout = self.experiment.plan, self.experiment.protocol, self.layout
-            self._note(native.Sitting(
+            self._note(foveate_jsonl.Sitting(
                 self._at(now_ms()), plan.subject, self.experiment.viewers, protocol.tracker,
                 layout.screen, protocol.model_dump(), [trial.stimulus for trial in plan.trials],
                 datetime.now(UTC).isoformat(), __version__, browser, round(frame_ms, 3),
@@ -123,8 +123,8 @@ class Session:
             ):
                 for n, (time_ms, x, y) in enumerate(looks):
                     if not n:
-                        self._note(native.Message(time_ms, name))
-                    self._note(native.Message(time_ms, f"{name} {x:g} {y:g}"))
+                        self._note(foveate_jsonl.Message(time_ms, name))
+                    self._note(foveate_jsonl.Message(time_ms, f"{name} {x:g} {y:g}"))
             found = target_errors(self.stream.samples(), first, second, self.layout, settings)
             self.stream.collect(False)
             self._is_calibrated = all(miss.passed for miss in found)
@@ -148,12 +148,12 @@ class Session:
             self.stream.collect()
             trial, box = trials[number - 1], self.layout.boxes[number - 1]
             time_ms = self._at(cross_ms)
-            self._note(native.Trial(time_ms, number, trial.stimulus, trial.is_practice, box))
+            self._note(foveate_jsonl.Trial(time_ms, number, trial.stimulus, trial.is_practice, box))
             return True
 
     def onset(self, time_ms: float) -> None:
         with self._lock:
-            self._note(native.Onset(self._at(time_ms)))
+            self._note(foveate_jsonl.Onset(self._at(time_ms)))
 
     def offset(self, time_ms: float) -> None:
         """The trial is whole only once enough gaze for it is on the disk."""
@@ -171,14 +171,14 @@ class Session:
             self.stream.collect(False)
             # First the gaze, so that a full disk is found before the trial is called whole.
             self.log.sync()
-            self._note(native.Offset(offset_ms))
+            self._note(foveate_jsonl.Offset(offset_ms))
             self.log.sync()
 
     def rate(self, level: int, time_ms: float) -> None:
         with self._lock:
             if not (self.history.awaits_rating and level <= self.experiment.protocol.rating_levels):
                 raise FoveateError(_OUT_OF_STEP)
-            self._note(native.Rating(self._at(time_ms), level))
+            self._note(foveate_jsonl.Rating(self._at(time_ms), level))
 
     def finish(self) -> None:
         with self._lock, self._writing():
@@ -195,7 +195,7 @@ class Session:
             self.stream.collect(False)
             if self._is_showing:
                 began_ms = self.history.outcomes[-1].trial.time_ms
-                self._note(native.Broken(max(self.stream.clock.latest_ms, began_ms), reason))
+                self._note(foveate_jsonl.Broken(max(self.stream.clock.latest_ms, began_ms), reason))
 
     def fail(self, reason: str) -> None:
         with self._lock:
@@ -213,7 +213,7 @@ class Session:
     def _at(self, computer_ms: float) -> float:
         return self.stream.clock.at(computer_ms)
 
-    def _note(self, event: native.Event) -> None:
+    def _note(self, event: foveate_jsonl.Event) -> None:
         with self._writing():
             self.log.note(event)
 
@@ -252,7 +252,7 @@ def open_session(
     experiment = Experiment.of(plan, tracker)
     with claimed(plan) as log:
         if log.history.outcomes and log.history.outcomes[-1].is_open:
-            log.note(native.Broken(log.last_ms, native.UNFINISHED))
+            log.note(foveate_jsonl.Broken(log.last_ms, foveate_jsonl.UNFINISHED))
         if log.history.is_complete and log.history.outcomes[-1].sitting.subject == plan.subject:
             raise FinishedError(f"{plan.subject} has been shown every trial.")
         experiment.check(log)

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from foveate.core.errors import InputError, UsageError
-from foveate.core.viewers import ViewerKind
+from foveate.core.viewer_kinds import ViewerKind
 from foveate.io.folders import files_under
 from foveate.io.recording import read_recording
-from foveate.io.trackers import native
-from foveate.record import changes
-from foveate.record.plan import Plan, folded
+from foveate.io.trackers import foveate_jsonl
+from foveate.record import study_changes
 from foveate.record.recording_log import RecordingLog
+from foveate.record.trial_order import Plan, folded
 from foveate.study.preprocess.read_recordings import SUFFIXES
 
 
@@ -51,7 +51,7 @@ def require_like_other_viewers(plan: Plan, viewers: ViewerKind) -> None:
                 "resume, spell it as it was."
             )
         _require_same_kind(other, history, plan, viewers)
-        if _is_scored(history, plan) and (changed := changes.between_viewers(history, plan)):
+        if _is_scored(history, plan) and (changed := study_changes.between_viewers(history, plan)):
             raise InputError(
                 other,
                 f"it would be misread, as {'; '.join(changed)}. Put that back, or list "
@@ -60,33 +60,35 @@ def require_like_other_viewers(plan: Plan, viewers: ViewerKind) -> None:
             )
 
 
-def previous_viewer(plan: Plan) -> native.History | None:
+def previous_viewer(plan: Plan) -> foveate_jsonl.History | None:
     dates = {path: h.outcomes[0].sitting.date for path, h in _others(plan) if _is_scored(h, plan)}
     with suppress(InputError):
         return RecordingLog(max(dates, key=dates.__getitem__)).history if dates else None
     return None
 
 
-def _is_scored(history: native.History, plan: Plan) -> bool:
+def _is_scored(history: foveate_jsonl.History, plan: Plan) -> bool:
     excluded = plan.settings.exclude.subjects
     return bool(history.outcomes) and history.outcomes[0].sitting.subject not in excluded
 
 
-def _others(plan: Plan) -> Iterator[tuple[Path, native.History]]:
+def _others(plan: Plan) -> Iterator[tuple[Path, foveate_jsonl.History]]:
     """Each other file and, if foveate recorded it, its events up to the first trial."""
     for path in files_under(plan.path.parent, SUFFIXES):
         name = path.relative_to(plan.path.parent).as_posix()
         if unicodedata.normalize("NFC", name) != plan.path.name:
             yield (
                 path,
-                _read_to_first_trial(path) if path.suffix == native.SUFFIX else native.History(),
+                _read_to_first_trial(path)
+                if path.suffix == foveate_jsonl.SUFFIX
+                else foveate_jsonl.History(),
             )
 
 
-def _read_to_first_trial(path: Path) -> native.History:
-    history = native.History()
+def _read_to_first_trial(path: Path) -> foveate_jsonl.History:
+    history = foveate_jsonl.History()
     with suppress(InputError), path.open(encoding="utf-8-sig", errors="replace") as lines:
-        for event in native.events_in(path, lines):
+        for event in foveate_jsonl.events_in(path, lines):
             history.add(event)
             if history.outcomes:
                 break
@@ -94,7 +96,7 @@ def _read_to_first_trial(path: Path) -> native.History:
 
 
 def _require_same_kind(
-    other: Path, history: native.History, plan: Plan, viewers: ViewerKind
+    other: Path, history: foveate_jsonl.History, plan: Plan, viewers: ViewerKind
 ) -> None:
     stated = history.outcomes[0].sitting.viewers if history.outcomes else "people"
     if (plan.settings.viewers if stated == "people" else stated) == viewers:

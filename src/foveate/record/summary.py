@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from foveate.core.viewers import LABELS
-from foveate.core.words import count
-from foveate.record.plan import Plan
+from foveate.core.phrases import count
+from foveate.core.viewer_kinds import LABELS
 from foveate.record.recording_log import RecordingLog
+from foveate.record.trial_order import Plan
 
 LATE_FRAMES = 2
 

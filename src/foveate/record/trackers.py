@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Protocol
 
 from foveate.core.errors import UsageError
-from foveate.core.viewers import ViewerKind
-from foveate.io.trackers.native import Sample
+from foveate.core.viewer_kinds import ViewerKind
+from foveate.io.trackers.foveate_jsonl import Sample
 
 __all__ = ["Mouse", "Row", "Sample", "Tracker"]
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from foveate.evaluate.scores import Scores
 from foveate.gaze.areas import Area
-from foveate.plot.canvas import Canvas
+from foveate.plot.annotations import Canvas
+from foveate.report.formatting import Cell, amount
 from foveate.report.page import Picture, preview
-from foveate.report.wording import Cell, amount
 from foveate.study.areas import areas_on
 from foveate.study.study import Study
 

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import polars as pl
 
-from foveate.core.words import count
+from foveate.core.phrases import count
 from foveate.evaluate.cross_validation import AFTER, BEFORE, CrossValidation
 from foveate.evaluate.kubota2012 import COMPARED_MODELS, RingExperiment
 from foveate.evaluate.row_names import static_name
 from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
 from foveate.report import charts
+from foveate.report.formatting import Cell, labelled, number, size
 from foveate.report.kubota2012 import figure_3, figure_4
 from foveate.report.page import write_page
 from foveate.report.ranking import Margin
 from foveate.report.score import summary_table
 from foveate.report.verdict import ranking_metric
-from foveate.report.wording import Cell, labelled, number, size
 from foveate.study.study import Study
 
 

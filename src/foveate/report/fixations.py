@@ -12,16 +12,16 @@ from matplotlib.figure import Figure
 from foveate.core.arrays import Bools, Floats, Pixels
 from foveate.core.display import DESKTOP
 from foveate.core.errors import InputError
-from foveate.core.sampling import evenly
-from foveate.core.viewers import LABELS
-from foveate.core.words import count
+from foveate.core.phrases import count
+from foveate.core.sample_spacing import evenly
+from foveate.core.viewer_kinds import LABELS
 from foveate.io.csv_writer import write_frame
 from foveate.io.image import read_image
-from foveate.plot.canvas import BLUE, INK, Canvas
+from foveate.plot.annotations import BLUE, INK, Canvas
 from foveate.report import charts
+from foveate.report.formatting import Cell, amount, labelled
 from foveate.report.page import Picture, preview, write_page
 from foveate.report.recordings import methods, remarks
-from foveate.report.wording import Cell, amount, labelled
 from foveate.study.preprocess.processed_recording import ProcessedRecording, ProcessedTrial
 from foveate.study.preprocess.recording_set import RecordingSet
 

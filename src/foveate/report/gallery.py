@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate.core.sampling import evenly
-from foveate.core.words import count
+from foveate.core.phrases import count
+from foveate.core.sample_spacing import evenly
 from foveate.evaluate.row_names import static_name
 from foveate.evaluate.scores import Scores
-from foveate.metrics.table import METRICS
-from foveate.plot.canvas import draw_paths
+from foveate.metrics.registry import METRICS
+from foveate.plot.annotations import draw_paths
 from foveate.plot.colours import overlay
+from foveate.report.formatting import number
 from foveate.report.page import Picture, preview
-from foveate.report.wording import number
 from foveate.runtime.cache import caching
 from foveate.runtime.threads import in_threads
 from foveate.study.vertex_gaze_study import VertexGazeStudy
@@ -58,8 +58,7 @@ def _strip(scores: Scores, name: str, all_fixations: bool) -> Strip:
     metric = scores.metrics[0]
     found = dict(scores.stimuli.filter(stimulus=name).select("model", metric).rows())
     for label, model in scores.models.items():
-        if label in found:
-            prediction = model.predict(image)
+        if label in found and scores.was_scored(prediction := model.predict(image), label, name):
             static = static_name(label) if prediction.next_fixation else label
             heat = overlay(small, prediction.values)[0]
             score = f"{METRICS[metric].title} {number(found[static], metric)}"

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from foveate.core.arrays import Floats
-from foveate.core.errors import UsageError
+from foveate.core.errors import FoveateError, UsageError
 from foveate.core.image import Image
 from foveate.evaluate.scores import Scores
 from foveate.io.image import picture_suffix, write_picture
-from foveate.plot.canvas import colour_bar, draw_paths
+from foveate.plot.annotations import colour_bar, draw_paths
 from foveate.plot.colours import overlay
-from foveate.report.wording import gaze_word
+from foveate.report.formatting import gaze_word
 from foveate.runtime.cache import caching
 from foveate.runtime.progress import tracked
 from foveate.runtime.threads import in_threads
@@ -29,7 +29,14 @@ def write_heat_maps(scores: Scores, out: Path) -> None:
     def maps(image: Image, name: str, models: list[str]) -> Iterator[tuple[str, Floats]]:
         yield gaze_word(study), study.heat_map(name, scores.options.sigma_deg)
         for label in (label for label in scores.models if label in models):
-            yield f"model-{label}", scores.models[label].predict(image).values
+            if not scores.was_scored(
+                prediction := scores.models[label].predict(image), label, name
+            ):
+                raise FoveateError(
+                    f"{label} now gives another map of {name} than was scored. Score it again, and "
+                    "seed it if it is random."
+                )
+            yield f"model-{label}", prediction.values
 
     def write(row: tuple[str, list[str]]) -> None:
         image = study.stimulus(row[0])

@@ -12,7 +12,7 @@ from foveate.core.image import Image
 from foveate.core.prediction import Prediction
 from foveate.image.hot_spots import RADIUS_DEG, HotSpot, hot_spots, likely_path
 from foveate.io.image import picture_suffix, write_map, write_picture
-from foveate.plot.canvas import BLUE, Canvas
+from foveate.plot.annotations import BLUE, Canvas
 from foveate.plot.colours import lift_of, overlay
 from foveate.report.page import Picture, preview
 from foveate.report.prediction_card import Card, PredictionFiles, Thumbnail, half_area, per_cent

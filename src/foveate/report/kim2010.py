@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from foveate.evaluate.kim2010 import MeshExperiment
 from foveate.evaluate.scores import Scores
 from foveate.report import charts, gallery
-from foveate.report.wording import NOT_ESTIMABLE, Cell, number, p_value
+from foveate.report.formatting import NOT_ESTIMABLE, Cell, number, p_value
 
 _MAX_MESHES_SHOWN = 12
 

@@ -8,15 +8,15 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import explain
-from foveate.core.words import count
-from foveate.evaluate import same_spots
+from foveate.core.phrases import count
+from foveate.evaluate import gaze_across_views
 from foveate.evaluate.lifted_gaze import REACH_SIGMAS, gaze_on_views, lift, mesh_names
 from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
 from foveate.metrics.jackknife import MIN_UNITS
+from foveate.report.formatting import Cell, Row, cell, gaze_word, labelled, number, span
 from foveate.report.mesh_result import GAZE_FOLDER, write_mesh_result
 from foveate.report.prediction_card import Card
-from foveate.report.wording import Cell, Row, cell, gaze_word, labelled, number, span
 
 _MAX_MESHES_SHOWN = 12
 _WHEN = {"turned": "as the mesh turns", "inverted": "when the mesh is inverted"}
@@ -42,7 +42,7 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
     study, options = scores.study, scores.options
     names = mesh_names(study)
     viewer = study.label.noun
-    pairs: list[same_spots.Pair] = []
+    pairs: list[gaze_across_views.Pair] = []
     cards: dict[str, Card] = {}
     notes = []
     for name, stimuli in names.items():
@@ -53,7 +53,7 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
             reason = explain(error).replace(f"{study.folder}{os.sep}", "")
             notes.append(f"The gaze on {name} was not lifted: {reason}")
             continue
-        pairs += same_spots.compare(study, name, views, options.sigma_deg)
+        pairs += gaze_across_views.compare(study, name, views, options.sigma_deg)
         if not gaze:
             notes.append(f"No fixation fell on {name}.")
             continue
@@ -67,7 +67,7 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
         if len(cards) < _MAX_MESHES_SHOWN:
             cards[name] = result.card()
 
-    table = same_spots.summarise(pairs)
+    table = gaze_across_views.summarise(pairs)
     if len(table):
         write_frame(out / "same-spots.csv", labelled(table, study.settings.viewers))
     overall = table.filter(pl.col("turn_deg").is_null(), pl.col("mesh").is_null())
@@ -79,7 +79,7 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
     methods = (
         f"Each fixation was shared, by a Gaussian of {options.accuracy_deg:g}°, among the surface "
         f"that its view shows; those over {REACH_SIGMAS * options.accuracy_deg:g}° from the mesh "
-        f"were left out. To compare two views up to {same_spots.MAX_TURN_DEG}° apart, each "
+        f"were left out. To compare two views up to {gaze_across_views.MAX_TURN_DEG}° apart, each "
         f"viewer's fixations were blurred by {options.sigma_deg:g}°, and the maps of every two "
         "different viewers were correlated over the surface that both views show. Those intervals "
         "are from a jackknife over viewers, so they hold for these meshes and not for others. "
@@ -87,7 +87,7 @@ def write_section(scores: Scores, out: Path) -> GazeSection:
         "keep a little under 100%."
     )
     return GazeSection(
-        [answer(change, found.get(change), viewer) for change in same_spots.CHANGES],
+        [answer(change, found.get(change), viewer) for change in gaze_across_views.CHANGES],
         (["Views", *_COLUMNS.values()], rows),
         methods,
         cards,
@@ -100,7 +100,7 @@ def answer(change: str, row: Row | None, viewer: str = "viewer") -> str:
     question = f"Do {viewer}s look at the same spots {_WHEN[change]}?"
     if row is None:
         needs = {
-            "turned": f"two views of a mesh up to {same_spots.MAX_TURN_DEG}° apart",
+            "turned": f"two views of a mesh up to {gaze_across_views.MAX_TURN_DEG}° apart",
             "inverted": "the same view upright and inverted",
         }
         return f"{question} Not estimable: it needs fixations on {needs[change]}."

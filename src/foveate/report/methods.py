@@ -2,16 +2,16 @@
 
 import polars as pl
 
+from foveate.core.phrases import count, joined
 from foveate.core.version import __version__
 from foveate.core.view_sets import STANDARD_VIEWS, standard_name
-from foveate.core.words import count, joined
 from foveate.evaluate.row_names import CENTRE, VIEWERS, VIEWERS_NEXT
 from foveate.evaluate.scores import Scores
 from foveate.io.vertex_gaze import SMOOTHING
-from foveate.metrics.table import METRICS
+from foveate.metrics.registry import METRICS
 from foveate.report import recordings
+from foveate.report.formatting import size
 from foveate.report.ranking import overlap_remarks, overlap_warnings
-from foveate.report.wording import size
 from foveate.study.study import Study
 from foveate.study.vertex_gaze_study import VertexGazeStudy
 
@@ -24,6 +24,9 @@ def methods(scores: Scores) -> str:
     sentences = [
         f"We scored {', '.join(models)} with foveate {__version__} on "
         f"{size(study, scored) if len(scored) else meshes}.",
+        f"That is the part of the study with {joined(study.selection)}."
+        if study.selection
+        else None,
         *(f"{name} is {scores.models[name].description.rstrip('.')}." for name in models),
         *overlap_warnings(scores.overlap),
         *overlap_remarks(scores.overlap),
@@ -141,6 +144,9 @@ def _references(scores: Scores) -> list[str | None]:
             else "."
         )
         if has_viewers
+        else None,
+        "For metrics of whole maps, each half of the viewers predicted the other."
+        if has_viewers and scores.options.metrics.of_kind("map")
         else None,
         f"Where scores are split by {' or '.join(groups)}, each group's references were made from "
         "that group alone."

@@ -6,10 +6,10 @@ from typing import Literal
 
 import polars as pl
 
-from foveate.core.words import listed
+from foveate.core.phrases import listed
 from foveate.evaluate.training_overlap import TrainingOverlap
-from foveate.metrics.table import METRICS
-from foveate.report.wording import number, span
+from foveate.metrics.registry import METRICS
+from foveate.report.formatting import number, span
 
 _UNITS = {"cc": "in correlation", "information_gain": "bits per fixation"}
 

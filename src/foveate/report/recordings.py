@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from foveate.core.words import count, listed
+from foveate.core.phrases import count, listed
 
 if TYPE_CHECKING:
     from foveate.study.preprocess.recording_set import RecordingSet

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import polars as pl
 
-from foveate.core.words import listed
+from foveate.core.phrases import listed
 from foveate.evaluate.area_scores import unused_areas
 from foveate.evaluate.kim2010 import run as kims_analysis
 from foveate.evaluate.row_names import CENTRE, REFERENCES, VIEWERS
 from foveate.evaluate.scores import Scores
 from foveate.io.csv_writer import write_frame
-from foveate.metrics.table import METRICS
+from foveate.metrics.registry import METRICS
 from foveate.report import areas, gallery, kim2010, recordings
+from foveate.report.formatting import Cell, cell, labelled, model_cell, number, size, span
 from foveate.report.heat_maps import write_heat_maps
 from foveate.report.methods import methods
 from foveate.report.page import write_page
@@ -23,7 +24,6 @@ from foveate.report.score_charts import (
     stimulus_chart,
 )
 from foveate.report.verdict import ranking_metric, verdict
-from foveate.report.wording import Cell, cell, labelled, model_cell, number, size, span
 from foveate.study.study import Study
 
 _MAX_LEVELS_COMPARED = 8

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from foveate.evaluate.breakdown import TIME_BIN_MS
 from foveate.evaluate.row_names import REFERENCES, VISIBILITY
 from foveate.evaluate.scores import Scores
-from foveate.metrics.table import METRICS
+from foveate.metrics.registry import METRICS
 from foveate.report import charts
 from foveate.report.verdict import ranking_metric
 

@@ -4,12 +4,13 @@ import numpy as np
 
 from foveate.core.prediction import Prediction
 from foveate.core.view import Camera
+from foveate.evaluate.row_names import VISIBILITY
 from foveate.evaluate.scores import Scores
 from foveate.evaluate.surface_scorer import SurfaceScorer
-from foveate.metrics.table import METRICS
+from foveate.metrics.registry import METRICS
 from foveate.plot.surface import BACKGROUND, paint, surface_scale
+from foveate.report.formatting import number
 from foveate.report.page import Picture
-from foveate.report.wording import number
 from foveate.study.vertex_gaze_study import VertexGazeStudy
 from foveate.surface.viewpoint import best_viewpoint
 
@@ -25,7 +26,9 @@ def surface_pictures(scores: Scores, study: VertexGazeStudy, name: str) -> list[
     maps = {"Recorded gaze": Prediction(np.nan_to_num(scorer.gaze), mesh)}
     for model, value in scores.stimuli.filter(stimulus=name).select("model", metric).rows():
         caption = f"{model}: {METRICS[metric].title} {number(value, metric)}"
-        maps[caption] = scorer.predict(scores.models.get(model))
+        prediction = scorer.predict(scores.models.get(model))
+        if model == VISIBILITY or scores.was_scored(prediction, model, name):
+            maps[caption] = prediction
     painted = [
         Picture.of(caption, paint(view, each, surface_scale(mesh, each.map)))
         for caption, each in maps.items()

@@ -4,16 +4,21 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from foveate.core.words import count
+from foveate.core.phrases import count
 from foveate.evaluate.row_names import CENTRE, VISIBILITY, static_name
 from foveate.evaluate.scores import Scores
 from foveate.metrics.jackknife import MIN_UNITS
-from foveate.metrics.table import METRICS
+from foveate.metrics.registry import METRICS
+from foveate.report.formatting import cell, number
 from foveate.report.ranking import Margin, closest_rival, overlap_remarks, overlap_warnings, ranked
-from foveate.report.wording import cell, number
 from foveate.study.placement import OFF_STIMULUS
 
 _USUAL_SHARE_OFF = 0.1
+_CALIBRATED = "log_likelihood", "information_gain"
+_UNRANKED = (
+    "Likelihood alone cannot rank these models, since only some were calibrated. Add a metric such "
+    "as auc."
+)
 
 
 def ranking_metric(scores: Scores, models: Sequence[str]) -> str:
@@ -21,12 +26,17 @@ def ranking_metric(scores: Scores, models: Sequence[str]) -> str:
 
     Calibration lends a map the study's own centre bias, with which noise can beat a density.
     """
-    is_mixed = len({name in scores.calibrated for name in models}) > 1
-    if "information_gain" in scores.metrics and not is_mixed:
+    fair = _fair_metrics(scores, models) or scores.metrics
+    if "information_gain" in fair:
         gains = scores.summary.filter(pl.col("model").is_in(list(models)))["information_gain"]
         if not gains.has_nulls():
             return "information_gain"
-    return "auc" if "auc" in scores.metrics else scores.metrics[0]
+    return "auc" if "auc" in fair else fair[0]
+
+
+def _fair_metrics(scores: Scores, models: Sequence[str]) -> list[str]:
+    is_mixed = len({name in scores.calibrated for name in models}) > 1
+    return [name for name in scores.metrics if not (is_mixed and name in _CALIBRATED)]
 
 
 def verdict(scores: Scores) -> list[str]:
@@ -40,7 +50,9 @@ def verdict(scores: Scores) -> list[str]:
     best, *rest = _ranked(
         scores, [row for row, name in maps.items() if name in fair] or [next(iter(maps))]
     )
-    if rest:
+    if rest and not _fair_metrics(scores, [best, *rest]):
+        sentences.append(_UNRANKED)
+    elif rest:
         rival, margin = _rival(scores, best, rest)
         sentences.append(
             f"{maps[best]} predicts these {scores.study.label.noun}s best. Its map of the whole "
@@ -74,6 +86,8 @@ def verdict(scores: Scores) -> list[str]:
 
 
 def _ranked(scores: Scores, models: Sequence[str]) -> list[str]:
+    if not _fair_metrics(scores, models):
+        return list(models)
     return ranked(scores.differences, models, ranking_metric(scores, models))
 
 
@@ -117,7 +131,9 @@ def _next_fixation(scores: Scores, informed: Sequence[str]) -> list[str]:
         "Predicting the next fixation, given the earlier ones, is an easier task with higher "
         f"scores. There {best} has {_headline(scores, best)}."
     ]
-    if rest:
+    if rest and not _fair_metrics(scores, [best, *rest]):
+        sentences.append(_UNRANKED)
+    elif rest:
         rival, margin = _rival(scores, best, rest)
         relation = "ahead of" if margin.side == "ahead" else "not shown to differ from"
         sentences.append(f"At that task it is {relation} {rival}: the difference is {margin}.")

@@ -71,10 +71,13 @@ class OutputFolder:
             (self._replaced / name).unlink()
             _remove_empty((self.folder / name).parent, self.folder)
 
+    def drafted(self) -> list[str]:
+        files = (path for path in self.draft.rglob("*") if path.is_file())
+        return [path.relative_to(self.draft).as_posix() for path in files]
+
     def replace_all(self) -> None:
         """Publish the whole draft, in place of all that this job wrote before."""
-        drafted = (path for path in self.draft.rglob("*") if path.is_file())
-        self.publish([path.relative_to(self.draft).as_posix() for path in drafted], self._digests)
+        self.publish(self.drafted(), self._digests)
 
     @contextmanager
     def in_place(self, name: str) -> Iterator[Path]:
@@ -106,7 +109,7 @@ class OutputFolder:
 @contextmanager
 def output_folder(folder: Path, job: str, label: str = "") -> Iterator[OutputFolder]:
     """`label` tells apart one job's results that may lie side by side, such as fitted models."""
-    hidden = folder / HIDDEN
+    hidden = (folder := folder.expanduser()) / HIDDEN
     name = f"{job}-{hashlib.sha256(os.fsencode(label)).hexdigest()[:12]}" if label else job
     # Not from `tempfile`: on Windows, its files would stay private to their owner when moved.
     scratch = hidden / f"draft-{secrets.token_hex(4)}"

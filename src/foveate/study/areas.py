@@ -9,7 +9,7 @@ from foveate.core.display import Point
 from foveate.core.errors import InputError, UsageError
 from foveate.gaze.areas import Area, Ellipse, Polygon, Rectangle
 from foveate.io.csv_writer import write_rows
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 from foveate.io.table import DataFrame, DecimalMark
 from foveate.study.tables import STIMULUS_HEADERS, read_study_table
 

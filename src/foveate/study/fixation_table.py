@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import InputError
-from foveate.core.viewers import LABELS
-from foveate.io.names import Names
+from foveate.core.viewer_kinds import LABELS
+from foveate.io.name_matching import Names
 from foveate.io.table import DataFrame, Table
 from foveate.study.settings import FixationSettings, Settings
 from foveate.study.table_checks import require_viewing_times, require_whole_viewings
@@ -32,7 +32,8 @@ _REQUIRED = {
 }
 _OPTIONAL = {
     "trial": ("trial", "trial_id", "trial_index"),
-    "index": ("index", "fix_index", "fixation_index", "fixation_number"),
+    # pandas leaves its row numbers in a column called index, so any other name comes first.
+    "index": ("fix_index", "fixation_index", "fixation_number", "index"),
     "duration_ms": ("duration_ms", "duration", "fix_duration", "fixation_duration"),
     "start_ms": ("start_ms", "onset_ms"),
 }

@@ -15,7 +15,7 @@ from foveate.core.arrays import Floats
 from foveate.core.display import PLACEMENTS, is_page
 from foveate.core.errors import InputError
 from foveate.core.grid import resample
-from foveate.core.sampling import evenly
+from foveate.core.sample_spacing import evenly
 from foveate.study.fixation_table import SHORTEST_LATENCY_MS
 from foveate.study.placement import NO_POSITION, OFF_STIMULUS, ON_CROSS
 from foveate.study.settings import Settings

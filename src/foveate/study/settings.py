@@ -19,7 +19,7 @@ from foveate.core.display import (
     stimulus_box,
 )
 from foveate.core.errors import InputError
-from foveate.core.viewers import ViewerKind
+from foveate.core.viewer_kinds import ViewerKind
 from foveate.io.table import DecimalMark
 from foveate.io.text import read_text
 from foveate.io.trackers.sample_table import GazeColumns

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from foveate.core.words import suggestion
+from foveate.core.phrases import suggestion
 
 
 def as_word(value: Any) -> Any:

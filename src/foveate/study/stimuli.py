@@ -12,7 +12,7 @@ from foveate.core.errors import InputError, UsageError
 from foveate.core.image import Image
 from foveate.io.folders import files_under
 from foveate.io.image import IMAGE_SUFFIXES, read_image
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 from foveate.io.table import DataFrame, DecimalMark, Table
 from foveate.study.settings import Settings
 from foveate.study.tables import STIMULUS_HEADERS, conditions_in, read_study_table

@@ -17,19 +17,19 @@ from foveate.core.display import Box, Display, Placement, ViewingGeometry
 from foveate.core.errors import InputError, UsageError
 from foveate.core.grid import Shape, degree_grid
 from foveate.core.image import Image
+from foveate.core.phrases import count, suggestion
 from foveate.core.scanpath import Scanpath
 from foveate.core.training_set import TrainingSet, fingerprint
-from foveate.core.viewers import LABELS, ViewerKind, ViewerLabel
-from foveate.core.words import count, suggestion
+from foveate.core.viewer_kinds import LABELS, ViewerKind, ViewerLabel
 from foveate.io.image import read_size
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 from foveate.io.table import DataFrame
 from foveate.metrics.distribution import fixation_density
 from foveate.runtime.threads import in_threads
 from foveate.study.areas import FILE as AREAS_FILE
 from foveate.study.areas import Areas, read_areas, require_on_stimuli
+from foveate.study.data_frames import FOLDER, Frames, Pictures, given_pictures, given_settings
 from foveate.study.fixation_table import read_fixations, with_stated_labels
-from foveate.study.frames import FOLDER, Frames, Pictures, given_pictures, given_settings
 from foveate.study.gaze_checks import checked
 from foveate.study.placement import NOT_HISTORY, place_fixations
 from foveate.study.preprocess.source_digest import COLUMN as DIGEST
@@ -85,6 +85,8 @@ class Study:
     """The one that all stimuli had, if that is known."""
     recorded: "RecordingSet | None" = None
     """The trials, their quality and what was left out, where fixations came from recordings."""
+    selection: tuple[str, ...] = ()
+    """In words, how `subset` chose its viewers and conditions."""
 
     @classmethod
     def open(cls, folder: str | PathLike[str], *, workers: int | None = None) -> "Study":
@@ -312,6 +314,8 @@ class Study:
         numpy.ndarray
             A grid of about six cells to a degree that covers the stimulus and sums to 1.
         """
+        if not sigma_deg > 0:
+            raise UsageError(f"sigma_deg must be above 0, not {sigma_deg}.")
         points = np.vstack([np.empty((0, 2)), *(path.targets for path in self.scanpaths(name))])
         if not len(points):
             raise UsageError(f"This study has no scored fixation on {name}.")
@@ -351,7 +355,11 @@ class Study:
         ['2']
         """
         fixations = select_fixations(self.fixations, self.conditions, stimuli, subjects, conditions)
-        return replace(self, fixations=fixations, failures=self.failures if stimuli is None else ())
+        chosen = [f"the {name} {levels}" for name, levels in conditions.items()]
+        if subjects is not None:
+            chosen.append(count(fixations["subject"].n_unique(), "chosen viewer"))
+        failures, selection = self.failures if stimuli is None else (), (*self.selection, *chosen)
+        return replace(self, fixations=fixations, failures=failures, selection=selection)
 
     def from_index(self, first: int) -> "Study":
         """The same study, with fixations numbered below `first` as history only."""
@@ -395,7 +403,13 @@ class Study:
 
 
 def study_folder(path: str | PathLike[str]) -> Path:
-    folder = Path(path)
+    """Absolute, since pictures are read later, perhaps from another working folder or machine."""
+    if not isinstance(path, str | PathLike):
+        raise UsageError(
+            f"A study is a Study or its folder, not a {type(path).__name__}. For a data frame, use "
+            "Study.from_frames."
+        )
+    folder = Path(path).expanduser().absolute()
     folder = folder.parent if folder.name == "study.toml" else folder
     if not folder.is_dir():
         raise InputError(

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import UsageError
-from foveate.core.words import suggestion
-from foveate.io.names import Names
+from foveate.core.phrases import suggestion
+from foveate.io.name_matching import Names
 from foveate.study.tables import SCANPATH
 
 Levels = str | float | Iterable[str | float]

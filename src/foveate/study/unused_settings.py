@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import InputError
-from foveate.io.names import require_known
+from foveate.io.name_matching import require_known
 from foveate.io.table import read_table
 from foveate.runtime.output_folder import is_edited
 from foveate.study.settings import Settings

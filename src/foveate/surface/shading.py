@@ -4,7 +4,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints
 from foveate.runtime.compiled import kernel
-from foveate.surface.corners import CREASE
+from foveate.surface.seams import CREASE
 
 # Faces blend fully up to this far apart, and less from there to a crease.
 _SMOOTH = np.cos(np.radians(25))

@@ -11,11 +11,11 @@ from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh, Texture
 from foveate.surface.collapse import collapse_edges, price_edges
 from foveate.surface.collapse_state import PINNED, RIM, Surface, begin_round, compact
-from foveate.surface.corners import split_vertices
 from foveate.surface.importance import importance
 from foveate.surface.normalised_shape import unit_points
 from foveate.surface.quadrics import first_patches, line_quadrics
 from foveate.surface.refit import refit
+from foveate.surface.seams import split_vertices
 from foveate.surface.stitch import edge_ends, next_corners, stitch
 from foveate.surface.topology import members
 

@@ -14,7 +14,7 @@ from foveate.core.version import __version__
 from foveate.io.csv_writer import rows_as_csv
 from foveate.io.mesh import MESH_SUFFIXES
 from foveate.io.stimulus import STIMULUS_SUFFIXES
-from foveate.plot.canvas import VIEWER_COLOURS
+from foveate.plot.annotations import VIEWER_COLOURS
 from foveate.plot.colours import COLOURS
 from foveate.report import mesh_viewer
 from foveate.server.app import PageFiles, local_app

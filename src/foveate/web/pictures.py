@@ -20,9 +20,9 @@ from foveate.plot.colours import ColourScale, lift_of
 from foveate.report.binary_packet import pack
 from foveate.report.page import preview
 from foveate.report.prediction_card import half_area, per_cent
+from foveate.web.eccentricity_circles import ring_outlines
 from foveate.web.replay import Replay, replay
 from foveate.web.responses import Binary, written
-from foveate.web.rings import ring_outlines
 from foveate.web.state import RECORDED, AppState, ModelChoice, StimulusSource
 
 _PREVIEW_PX, _THUMBNAIL_PX = 1600, 240

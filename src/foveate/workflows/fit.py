@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from foveate.core.errors import UsageError
+from foveate.core.phrases import joined
 from foveate.core.result import Result
-from foveate.core.words import joined
 from foveate.evaluate import model_sources
 from foveate.evaluate.cross_validation import PROTOCOLS, CrossValidation
 from foveate.models.base import SaliencyModel
@@ -51,8 +51,10 @@ class Fit(Result):
         return self.validation.weights
 
     def save(self, folder: str | PathLike[str], name: str | None = None) -> Path:
-        """Write the model, by default as MODEL-fitted.safetensors, and return its report's page."""
-        file = Path(folder, name or default_name(self.model))
+        """Write the model to a folder, or to a .safetensors file, and return its report's page."""
+        file = Path(folder, name or "").expanduser()
+        if not name and file.suffix != ".safetensors":
+            file /= default_name(self.model)
         with output_folder(file.parent, "fit", file.name) as results:
             self.model.save(results.draft / file.name)
             pages = results.draft / page_beside(file).parent.name
@@ -120,13 +122,13 @@ def fit(
             )
             raise UsageError(f"Fitting {start.name} takes no {unknown[0]}. {takes}")
         if out is not None:
-            out = Path(out)
+            out = Path(out).expanduser()
             if isinstance(model, str | PathLike) and Path(model).resolve() == out.resolve():
                 raise UsageError(f"{out} is the model being fitted. Give --out a new file's name.")
             names = out.name or ".", f"{out.stem}-report/{PAGE}"
             require_replaceable(out.parent, "fit", names, out.name)
         if not isinstance(study, Study):
-            study = Study.open(Path(study).absolute() if cluster else study)
+            study = Study.open(study)
         plan: dict[str, Any] = {name: each for name, each in options.items() if name != "split"}
         fitted = start.fit(study, rng=rng, **plan)
         protocol = PROTOCOLS[start.cross_validation]

@@ -8,12 +8,12 @@ import polars as pl
 
 from foveate.core.display import DESKTOP, Box, Display, require_possible_scale
 from foveate.core.errors import InputError, UsageError
+from foveate.core.phrases import count
 from foveate.core.result import Result
-from foveate.core.viewers import LABELS
-from foveate.core.words import count
-from foveate.io.names import Names
+from foveate.core.viewer_kinds import LABELS
+from foveate.io.name_matching import Names
+from foveate.report.formatting import labelled
 from foveate.report.recordings import remarks
-from foveate.report.wording import labelled
 from foveate.runtime.jobs import batch
 from foveate.runtime.output_folder import PAGE, output_folder, require_replaceable
 from foveate.study.preprocess.read_recordings import find_recordings, read_recordings
@@ -72,7 +72,7 @@ class Fixations(Result):
         with output_folder(Path(folder), "fixations") as results:
             write_report(self.recorded, self.title, results.draft)
             results.replace_all()
-        return Path(folder, PAGE)
+        return Path(folder, PAGE).expanduser()
 
     def __str__(self) -> str:
         kept = self.quality["left_out"].null_count()

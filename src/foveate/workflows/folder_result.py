@@ -8,7 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import ClassVar
 
+from foveate.core.errors import InputError
 from foveate.core.result import Result
+from foveate.runtime.files_read import Stamp, stamp
 from foveate.runtime.output_folder import output_folder
 
 
@@ -16,19 +18,25 @@ class FolderResult(Result):
     JOB: ClassVar[str]
 
     def __init__(self, out: str | PathLike[str] | None) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="foveate-") if out is None else out)
+        self.folder = Path(tempfile.mkdtemp(prefix="foveate-") if out is None else out).expanduser()
         """Where the files are. Unless the call gave `out`, they last as long as this object."""
-        self.files: Sequence[str] = ()
-        """Their names within it, the one to open first at the end."""
-        self._source = self.folder.absolute()
+        self._source, self._stamps = self.folder.absolute(), dict[str, Stamp]()
         if out is None:
             weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
+    def finish(self, files: Sequence[str]) -> None:
+        """These have been written, with the one to open first at the end."""
+        self._stamps = {name: stamp(self._source / name) for name in files}
+
     def save(self, folder: str | PathLike[str]) -> Path:
         """Copy the files to this folder, and return the one to open first."""
-        with output_folder(Path(folder), self.JOB) as results:
-            for name in self.files:
-                (results.draft / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(self._source / name, results.draft / name)
-            results.publish(self.files)
-        return Path(folder, *self.files[-1:])
+        folder = Path(folder).expanduser()
+        if folder.resolve() != self._source.resolve():
+            with output_folder(folder, self.JOB) as results:
+                for name, was in self._stamps.items():
+                    if stamp(source := self._source / name) != was:
+                        raise InputError(source, "it has changed since this call. Repeat the call.")
+                    (results.draft / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(source, results.draft / name)
+                results.publish(self._stamps)
+        return Path(folder, *list(self._stamps)[-1:])

@@ -152,7 +152,7 @@ def predict(
             for_images, for_meshes, gaze, px_per_deg, display, up_axis(up), views, notice
         )
         found.results = _predict_files(inputs, found.folder, request)
-    found.files = [*(name for one in found.results for name in one.files), SUMMARY, PAGE]
+    found.finish([*(name for one in found.results for name in one.files), SUMMARY, PAGE])
     return found
 
 

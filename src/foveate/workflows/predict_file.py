@@ -10,9 +10,9 @@ from foveate.core.display import DESKTOP, Display, Point, require_possible_scale
 from foveate.core.errors import InputError
 from foveate.core.image import Image
 from foveate.core.mesh import Mesh
+from foveate.core.phrases import count
 from foveate.core.training_set import FITTED_COLUMN
 from foveate.core.view_sets import ViewSet, standard_name
-from foveate.core.words import count
 from foveate.io.stimulus import read
 from foveate.models.base import SaliencyModel
 from foveate.report import image_result, mesh_result

@@ -1,7 +1,6 @@
 """Turning meshes into a study's stimuli, by default as Kim et al. (2010) did."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,6 @@ from foveate.io.folders import expanded, files_under
 from foveate.io.image import write_picture
 from foveate.io.mesh import MESH_SUFFIXES, read_mesh
 from foveate.io.meshes.ply_writer import write_ply
-from foveate.models.base import SaliencyModel
 from foveate.runtime.atomic_write import write_text
 from foveate.runtime.output_folder import output_folder
 from foveate.runtime.progress import tracked
@@ -31,30 +29,8 @@ from foveate.workflows.result_names import as_paths
 if TYPE_CHECKING:
     import polars as pl
 
+_COLUMNS = "stimulus", "mesh", "turn_deg", "orientation"
 _WRITTEN = ("stimuli", "meshes", CAMERAS, "stimuli.csv", "study.toml")
-
-
-@dataclass(frozen=True)
-class MeshSpec:
-    """A mesh to be shown, and its first view."""
-
-    path: Path
-    up: str = "y"
-    azimuth_deg: float = 0
-    elevation_deg: float = 0
-
-
-@dataclass(frozen=True)
-class RenderSettings:
-    """How every mesh is shown."""
-
-    turns_deg: Sequence[float]
-    inverted: bool
-    lighting: Lighting
-    relief: float
-    coloured: bool
-    display: Display
-    best_view_by: SaliencyModel | None
 
 
 class RenderedStudy(FolderResult):
@@ -69,8 +45,8 @@ class RenderedStudy(FolderResult):
     """
 
     JOB, TABLES = "render", ("stimuli",)
-    rows: Sequence[dict[str, object]]
-    failures: Sequence[InputError]
+    rows: list[dict[str, str]]
+    failures: list[InputError]
 
     @property
     def stimuli(self) -> "pl.DataFrame":
@@ -81,7 +57,7 @@ class RenderedStudy(FolderResult):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Copy the study to a folder that holds none, and return its study.toml."""
-        _require_no_study(Path(folder))
+        _require_no_study(Path(folder).expanduser())
         return super().save(folder)
 
     def __str__(self) -> str:
@@ -145,11 +121,50 @@ def render_study(
     ups, azimuths, elevations = (_for_each(name, each, len(paths)) for name, each in given.items())
     if best_view_by and any([*azimuths, *elevations]):
         raise UsageError("Ask for the best view, or give the first view's angles, not both.")
-    specs = list(map(MeshSpec, paths, map(up_axis, ups), azimuths, elevations))
-    chooser = model(best_view_by) if best_view_by else None
-    settings = RenderSettings(turns_deg, inverted, lighting, relief, coloured, display, chooser)
-    study = RenderedStudy(out)
-    _write_study(specs, settings, workers, study)
+    ups, chooser = list(map(up_axis, ups)), model(best_view_by) if best_view_by else None
+    sides = ["upright", "inverted"] if inverted else ["upright"]
+    poses = [(side, turn) for side in sides for turn in dict.fromkeys(turns_deg)]
+    study, views = RenderedStudy(out), dict[str, SavedView]()
+    _require_no_study(study.folder)
+
+    def render_mesh(n: int, name: str, draft: Path) -> None:
+        mesh, copy = read_mesh(paths[n], up=ups[n]), f"meshes/{name}.ply"
+        renderer, first = Renderer.shared(mesh), (azimuths[n], elevations[n])
+        azimuth, elevation = best_viewpoint(mesh, chooser.predict(mesh).map) if chooser else first
+
+        def draw(pose: tuple[str, float]) -> tuple[str, Camera]:
+            (side, turn), width, height = pose, display.width_px, display.height_px
+            camera = Camera.framing(
+                mesh, azimuth + turn, elevation, upside_down=side == "inverted", width=width,
+                height=height,
+            )  # fmt: skip
+            view = renderer.render(camera, lighting, coloured=coloured, relief=relief)
+            stimulus = f"{name}_{side}_{turn + 0:+g}.png"
+            write_picture(draft / "stimuli" / stimulus, view.pixels)
+            return stimulus, camera
+
+        drawn = list(in_threads(draw, poses, workers))
+        write_ply(draft / copy, mesh)
+        for (stimulus, camera), (side, turn) in zip(drawn, poses, strict=True):
+            views[stimulus] = SavedView(copy, mesh.up, camera)
+            study.rows.append(dict(zip(_COLUMNS, (stimulus, name, f"{turn:g}", side), strict=True)))
+
+    study.rows, study.failures = [], []
+    with output_folder(study.folder, "render") as results:
+        for n, name in enumerate(tracked(_names(paths), "Rendering", len(paths))):
+            try:
+                render_mesh(n, name, results.draft)
+            except UsageError:
+                raise
+            except Exception as error:
+                study.failures.append(InputError(paths[n], explain(error, paths[n])))
+        if views:
+            SavedViews(results.draft, views).save()
+            write_rows(results.draft / "stimuli.csv", _COLUMNS, study.rows)
+            write_text(results.draft / "study.toml", _settings(display))
+            files = sorted(results.drafted(), key=lambda name: name == "study.toml")
+            results.replace_all()
+            study.finish(files)
     return study
 
 
@@ -169,88 +184,17 @@ def _require_no_study(out: Path) -> None:
             )
 
 
-def _write_study(
-    specs: Sequence[MeshSpec], settings: RenderSettings, workers: int | None, study: RenderedStudy
-) -> None:
-    _require_no_study(out := study.folder)
-    views: dict[str, SavedView] = {}
-    rows: list[dict[str, object]] = []
-    failures = []
-    with output_folder(out, "render") as results:
-        draft = results.draft
-        named = zip(specs, _names(specs), strict=True)
-        for spec, name in tracked(named, "Rendering", len(specs)):
-            try:
-                for row, view in _render_mesh(spec, name, draft, settings, workers):
-                    views[str(row["stimulus"])] = view
-                    rows.append(row)
-            except UsageError:
-                raise
-            except Exception as error:
-                failures.append(InputError(spec.path, explain(error, spec.path)))
-        if rows:
-            SavedViews(draft, views).save()
-            write_rows(draft / "stimuli.csv", list(rows[0]), rows)
-            write_text(draft / "study.toml", _settings(settings.display))
-            files = (
-                path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()
-            )
-            study.files = sorted(files, key=lambda name: name == "study.toml")
-            results.replace_all()
-    study.rows, study.failures = rows, failures
-
-
-def _names(specs: Sequence[MeshSpec]) -> list[str]:
+def _names(paths: Sequence[Path]) -> list[str]:
     names: dict[str, str] = {}
-    for spec in specs:
+    for path in paths:
         # A spreadsheet would take a name that starts with one of these for a formula.
-        stem = name = spec.path.stem.lstrip("=+-@. ").strip() or "mesh"
+        stem = name = path.stem.lstrip("=+-@. ").strip() or "mesh"
         copies = 1
         while name.casefold() in names:
             copies += 1
             name = f"{stem}-{copies}"
         names[name.casefold()] = name
     return list(names.values())
-
-
-def _render_mesh(
-    spec: MeshSpec, name: str, folder: Path, settings: RenderSettings, workers: int | None
-) -> list[tuple[dict[str, object], SavedView]]:
-    mesh = read_mesh(spec.path, up=spec.up)
-    renderer = Renderer.shared(mesh)
-    if settings.best_view_by:
-        attention = settings.best_view_by.predict(mesh).map
-        spec = MeshSpec(spec.path, spec.up, *best_viewpoint(mesh, attention))
-    copy = f"meshes/{name}.ply"
-
-    def draw(pose: tuple[str, float]) -> tuple[dict[str, object], SavedView]:
-        orientation, turn_deg = pose
-        camera = Camera.framing(
-            mesh,
-            spec.azimuth_deg + turn_deg,
-            spec.elevation_deg,
-            upside_down=orientation == "inverted",
-            width=settings.display.width_px,
-            height=settings.display.height_px,
-        )
-        view = renderer.render(
-            camera, settings.lighting, coloured=settings.coloured, relief=settings.relief
-        )
-        stimulus = f"{name}_{orientation}_{turn_deg + 0:+g}.png"
-        write_picture(folder / "stimuli" / stimulus, view.pixels)
-        row: dict[str, object] = {
-            "stimulus": stimulus,
-            "mesh": name,
-            "turn_deg": f"{turn_deg:g}",
-            "orientation": orientation,
-        }
-        return row, SavedView(copy, mesh.up, camera)
-
-    orientations = ["upright", "inverted"] if settings.inverted else ["upright"]
-    poses = [(side, turn) for side in orientations for turn in dict.fromkeys(settings.turns_deg)]
-    drawn = list(in_threads(draw, poses, workers))
-    write_ply(folder / copy, mesh)
-    return drawn
 
 
 def _settings(display: Display) -> str:

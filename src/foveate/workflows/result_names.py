@@ -7,6 +7,7 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 
+from foveate.core.errors import UsageError
 from foveate.io.folders import expanded, files_under
 from foveate.io.pdf import pages_of, split_page
 from foveate.io.stimulus import STIMULUS_SUFFIXES
@@ -17,7 +18,12 @@ _LONGEST_NAME_BYTES = 160
 
 
 def as_paths(given: str | PathLike[str] | Iterable[str | PathLike[str]]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | PathLike) else list(map(Path, given))
+    try:
+        return [Path(given)] if isinstance(given, str | PathLike) else list(map(Path, given))
+    except TypeError:
+        raise UsageError(
+            "This call takes files' names. For a picture or mesh in memory, use a model's predict."
+        ) from None
 
 
 def find_inputs(paths: Sequence[Path]) -> list[Path]:

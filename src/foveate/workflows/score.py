@@ -11,12 +11,12 @@ from foveate.evaluate.model_sources import Models, named_models, resume_key
 from foveate.evaluate.row_names import REFERENCES, VISIBILITY
 from foveate.evaluate.score_study import score_study
 from foveate.evaluate.scores import Scores
-from foveate.metrics.table import Metrics
+from foveate.metrics.registry import Metrics
 from foveate.models.base import SaliencyModel
 from foveate.runtime.jobs import batch
 from foveate.runtime.output_folder import PAGE, require_replaceable
 from foveate.study.camera_file import CameraFile
-from foveate.study.study import Study
+from foveate.study.study import Study, study_folder
 from foveate.study.vertex_gaze_study import VertexGazeStudy
 
 
@@ -76,15 +76,14 @@ def score(
     if out is not None:
         require_replaceable(Path(out), "score", [PAGE, "summary.csv"])
     metrics = metrics if metrics is None or isinstance(metrics, str) else list(metrics)
-    key = None if isinstance(study, Study) else resume_key(models)
+    key = resume_key(models) if isinstance(study, str | PathLike) else None
     call = "score", study, key, metrics, from_index, accuracy_deg, sigma_deg, views, up, rng
     with batch(None if key is None else call, workers, cluster):
         chosen = None if models is None else named_models(models, [*REFERENCES, VISIBILITY])
         if chosen == {}:
             raise UsageError("Name at least one model to score.")
         if not isinstance(study, Study):
-            # A cluster's workers have their own working folders.
-            folder = Path(study).absolute() if cluster else Path(study)
+            folder = study_folder(study)
             study = VertexGazeStudy.find(folder, up) or Study.open(folder)
         if isinstance(study, VertexGazeStudy):
             if from_index is not None or heat_maps:

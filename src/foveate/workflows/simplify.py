@@ -12,7 +12,7 @@ from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
 from foveate.core.result import Result
 from foveate.evaluate.model_sources import ModelSource
-from foveate.io.mesh import read_mesh
+from foveate.io.mesh import MESH_SUFFIXES, read_mesh
 from foveate.io.mesh_writer import writable_suffix, write_mesh
 from foveate.io.vertex_gaze import read_vertex_gaze
 from foveate.metrics.surface_error import Errors, errors_of
@@ -65,8 +65,10 @@ class Simplification(Result):
         return report.notices_of(self.original, self.mesh, self.faces_asked, file)
 
     def save(self, folder: str | PathLike[str], name: str | None = None) -> Path:
-        """Write the mesh, by default as NAME-simplified.glb, and return the page beside it."""
-        out = Path(folder, name or f"{self.inputs[0].stem}-simplified.glb")
+        """Write the mesh to a folder, or to a file such as low.obj, and return its page."""
+        out = Path(folder, name or "").expanduser()
+        if not name and out.suffix.lower() not in MESH_SUFFIXES:
+            out /= f"{self.inputs[0].stem}-simplified.glb"
         page = page_beside(out)
         with _output(out, self.inputs) as results:
             report.write_report(
@@ -133,9 +135,11 @@ def simplify_file(
         raise UsageError("Give a model or recorded gaze, not both.")
     if not (0 < faces <= 1 or (faces > 1 and faces == int(faces))):
         raise UsageError(f"faces is a whole number, or a share up to 1; not {faces}.")
-    inputs = [Path(one) for one in (path, gaze, model) if isinstance(one, str | PathLike)]
+    inputs = [
+        Path(one).absolute() for one in (path, gaze, model) if isinstance(one, str | PathLike)
+    ]
     if out is not None:
-        with _output(Path(out), inputs):
+        with _output(Path(out).expanduser(), inputs):
             pass
     original = read_mesh(Path(path), up=up)
     if gaze is not None:

@@ -61,4 +61,4 @@ def simulate_study(
         title = json.dumps(f"viewers simulated by {name}")
         write_text(results.draft / "study.toml", f'title = {title}\nviewers = "simulated"\n')
         results.replace_all()
-    return Study.open(out)
+    return Study.open(Path(out).expanduser())

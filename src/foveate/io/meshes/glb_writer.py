@@ -15,7 +15,7 @@ from foveate.core.version import __version__
 from foveate.io.meshes.colours import to_linear
 from foveate.io.meshes.textures import encode_texture
 from foveate.runtime.atomic_write import atomic
-from foveate.surface.corners import corner_normals, split_vertices
+from foveate.surface.seams import corner_normals, split_vertices
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]

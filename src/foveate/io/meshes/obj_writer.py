@@ -7,7 +7,7 @@ import numpy as np
 from foveate.core.mesh import Mesh
 from foveate.io.meshes.writing import point_format, write_beside, write_rows, write_texture
 from foveate.runtime.atomic_write import atomic
-from foveate.surface.corners import split_vertices
+from foveate.surface.seams import split_vertices
 
 
 def write_obj(path: Path, mesh: Mesh) -> None:

@@ -12,7 +12,7 @@ from foveate.core.recording import RecordedScreen
 from foveate.io.table import Table, parse_table, read_table
 from foveate.io.table_header import Columns
 from foveate.io.text import read_text
-from foveate.io.trackers.assemble import transformed
+from foveate.io.trackers.build_recording import transformed
 from foveate.io.trackers.raw_recording import (
     MS_PER_UNIT,
     NotARecordingError,

@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from foveate.io.trackers.assemble import transformed
+from foveate.io.trackers.build_recording import transformed
 from foveate.io.trackers.raw_recording import RawRecording
 
 WindowUnits = Literal["pix", "norm", "height"]

@@ -8,8 +8,8 @@ import polars as pl
 
 from foveate.core.errors import InputError
 from foveate.core.recording import Frame, RecordedScreen, Schema
-from foveate.core.sampling import sample_period_ms
-from foveate.core.viewers import ViewerKind
+from foveate.core.sample_spacing import sample_period_ms
+from foveate.core.viewer_kinds import ViewerKind
 
 CUT_SHORT = "The file ends early. What came before the cut was read."
 MS_PER_UNIT = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}

@@ -12,7 +12,7 @@ from foveate.io import table as tables
 from foveate.io.table import Table
 from foveate.io.table_header import Columns, Header
 from foveate.io.trackers import preamble
-from foveate.io.trackers.assemble import transformed
+from foveate.io.trackers.build_recording import transformed
 from foveate.io.trackers.raw_recording import (
     CUT_SHORT,
     MS_PER_UNIT,

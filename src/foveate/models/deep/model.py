@@ -21,7 +21,7 @@ from foveate.image.patches import is_blank, patch_grid, unpacked
 from foveate.image.scrolling import by_screen
 from foveate.models.base import ImageModel
 from foveate.models.deep.network import Network
-from foveate.models.deep.observer import ObserverParameters
+from foveate.models.deep.observer_parameters import ObserverParameters
 from foveate.models.model_file import SHIPPED, ModelFile
 from foveate.runtime.cache import cached
 

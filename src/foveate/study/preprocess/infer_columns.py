@@ -11,7 +11,7 @@ import polars as pl
 
 from foveate.core.errors import InputError
 from foveate.io.image import read_size
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 from foveate.io.table import read_table
 from foveate.io.table_header import header_rows
 from foveate.io.text import read_text

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from foveate.core.display import Box
 from foveate.core.errors import FoveateError, InputError
-from foveate.core.words import listed
+from foveate.core.phrases import listed
 from foveate.io.folders import files_under
 from foveate.io.image import IMAGE_SUFFIXES
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 from foveate.study.areas import FILE as AREAS_FILE
 from foveate.study.preprocess.infer_columns import guess_columns, holds_fixations, infer_columns
 from foveate.study.preprocess.process_recording import NO_SCREEN
@@ -130,7 +130,7 @@ def _copy_settings(draft: SettingsDraft, folder: Path, written: Callable[[Path],
     for name, value in stated.items():
         section, values = (name, value) if isinstance(value, dict) else ("", {name: value})
         draft.add(section, "read", "from the study's own study.toml", **values)
-    draft.findings.append(f"{folder.name} is a study already, so its settings were copied.")
+    draft.findings.append(f"{folder.name} is a study already, so its own settings are used.")
 
 
 def _picture_folder(folder: Path) -> Path | None:

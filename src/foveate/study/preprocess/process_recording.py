@@ -16,9 +16,9 @@ from foveate.gaze.calibration import Correction, drift_shift_px
 from foveate.gaze.fixations import detect_fixations
 from foveate.gaze.quality import measure_quality
 from foveate.io.image import read_size
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 from foveate.io.recording import NotARecordingError, read_recording
-from foveate.io.trackers.assemble import transformed
+from foveate.io.trackers.build_recording import transformed
 from foveate.study.fixation_table import SHORTEST_LATENCY_MS
 from foveate.study.preprocess.calibrations import Calibrations
 from foveate.study.preprocess.processed_recording import (

@@ -9,7 +9,7 @@ import polars as pl
 
 from foveate.core.display import Box
 from foveate.core.recording import Frame
-from foveate.core.viewers import ViewerKind
+from foveate.core.viewer_kinds import ViewerKind
 from foveate.gaze.quality import Quality
 from foveate.study.settings import DisplaySettings, Settings
 from foveate.study.stimuli import PlacedStimulus

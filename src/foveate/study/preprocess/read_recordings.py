@@ -9,7 +9,7 @@ from foveate.core.display import Box
 from foveate.core.errors import InputError
 from foveate.io.folders import files_under
 from foveate.io.image import IMAGE_SUFFIXES
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 from foveate.io.recording import NotARecordingError
 from foveate.runtime.files_read import note_read
 from foveate.runtime.jobs import WORKER_DIED, run_jobs

@@ -11,7 +11,7 @@ import polars as pl
 
 from foveate.core.display import Placement, stimulus_box
 from foveate.core.errors import InputError
-from foveate.core.viewers import ViewerKind
+from foveate.core.viewer_kinds import ViewerKind
 from foveate.study.preprocess.processed_recording import ProcessedRecording, ProcessedTrial
 from foveate.study.preprocess.source_digest import COLUMN as DIGEST
 from foveate.study.preprocess.trial_stimuli import MISSING

@@ -11,7 +11,7 @@ import polars as pl
 
 from foveate.core.errors import InputError
 from foveate.core.recording import Recording
-from foveate.io.names import Names
+from foveate.io.name_matching import Names
 from foveate.study.preprocess.processed_recording import ProcessedTrial
 from foveate.study.settings import RecordingSettings
 

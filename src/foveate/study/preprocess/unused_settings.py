@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import InputError
-from foveate.core.words import suggestion
-from foveate.io.names import Names, require_known
+from foveate.core.phrases import suggestion
+from foveate.io.name_matching import Names, require_known
 from foveate.io.trackers.formats import FORMATS
 from foveate.study.preprocess.processed_recording import MESSAGE_KEYS
 from foveate.study.preprocess.recording_set import RecordingSet

@@ -8,7 +8,8 @@ from polars.testing import assert_frame_equal
 from studies import spot_study
 
 import foveate as fv
-from foveate.metrics.table import METRICS, Metric
+from foveate.metrics.registry import METRICS, Metric
+from foveate.report.methods import methods
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +75,28 @@ def test_several_factors_give_each_cell_its_own_mean(study, everything):
     assert_frame_equal(found.select(expected.columns), expected)
     assert found["fixations"].to_list() == [60] * 4 and not found["nss_low"].has_nulls()
     assert everything.by(["group", "kind"]).equals(everything.by("group", "kind"))
+
+
+def test_likelihood_alone_does_not_rank_a_density_against_a_calibrated_map(study):
+    said = str(fv.score(study, ["gbvs", "centre"], metrics="information_gain"))
+    assert "cannot rank" in said and "best" not in said
+    assert "in correlation" in str(fv.score(study, ["gbvs", "centre"], metrics=["explained", "cc"]))
+
+
+def test_a_metric_of_scanpaths_that_is_named_is_computed_for_any_model(study):
+    assert fv.score(study, "gbvs", metrics=["nss", "scanmatch"]).summary["scanmatch"][0] > 0
+
+
+def test_references_are_not_compared_where_the_same_viewers_give_unequal_trials(study):
+    number = pl.col("stimulus").str.slice(1, 1).cast(int) + pl.col("subject").str.slice(1).cast(int)
+    labelled = study.fixations.with_columns(rare=number % 3 == 0, half=number % 2 == 0)
+    scores = fv.score(replace(study, fixations=labelled), "centre", metrics=["nss", "explained"])
+    assert not scores.differences_by("half")["difference"].has_nulls()
+    known = scores.differences_by("rare").drop_nulls("difference").select("model", "metric").rows()
+    assert known == [("centre", "nss"), ("centre", "log_likelihood")]
+
+
+def test_methods_name_a_subset(study):
+    part = study.subset(kind="true", subjects=["s0", "s1"])
+    said = methods(fv.score(part, "centre", metrics="cc"))
+    assert "with the kind true and 2 chosen viewers" in said and "each half of the viewers" in said

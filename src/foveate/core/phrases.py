@@ -26,4 +26,6 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     spelt = {name.casefold(): name for name in known}
     if nearest := get_close_matches(typed.casefold(), spelt, n=1, cutoff=0.5):
         return f"Did you mean {spelt[nearest[0]]}?"
-    return f"Choose from {listed(spelt.values(), 8)}." if spelt else "There is none to choose from."
+    return (
+        f"Choose from {listed(spelt.values(), 20)}." if spelt else "There is none to choose from."
+    )

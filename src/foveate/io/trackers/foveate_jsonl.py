@@ -14,9 +14,9 @@ import msgspec
 import polars as pl
 
 from foveate.core.errors import InputError
+from foveate.core.phrases import listed
 from foveate.core.recording import MESSAGES, SHOWINGS, TRIALS, VARIABLES, RecordedScreen
-from foveate.core.viewers import ViewerKind
-from foveate.core.words import listed
+from foveate.core.viewer_kinds import ViewerKind
 from foveate.io.trackers.raw_recording import (
     NotARecordingError,
     RawRecording,

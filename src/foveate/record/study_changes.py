@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from foveate.core.words import listed
-from foveate.io.trackers import native
-from foveate.record.plan import Plan
+from foveate.core.phrases import listed
+from foveate.io.trackers import foveate_jsonl
 from foveate.record.screen_layout import cross_on
+from foveate.record.trial_order import Plan
 
 # These change nothing that is scored, so they may differ when a viewer resumes.
 _FREE_KEYS = ("tracker", "tolerance_deg", "validation_ms", "instructions", "max_data_loss")
 
 
-def between_viewers(history: native.History, plan: Plan) -> list[str]:
+def between_viewers(history: foveate_jsonl.History, plan: Plan) -> list[str]:
     """What `score` takes from the study, and so must hold for every recording in it."""
     before, chosen, changed = history.outcomes[0].sitting, plan.settings.recordings, []
     scored = [trial.stimulus for trial in plan.trials if not trial.is_practice]
@@ -30,7 +30,9 @@ def between_viewers(history: native.History, plan: Plan) -> list[str]:
     return changed
 
 
-def between_sittings(history: native.History, plan: Plan, protocol: Mapping[str, Any]) -> list[str]:
+def between_sittings(
+    history: foveate_jsonl.History, plan: Plan, protocol: Mapping[str, Any]
+) -> list[str]:
     """Apart from the screen, which is known only once the page has measured it."""
     before = history.outcomes[0].sitting
     if before.subject != plan.subject:
@@ -43,12 +45,12 @@ def between_sittings(history: native.History, plan: Plan, protocol: Mapping[str,
     return list(dict.fromkeys(changed + between_viewers(history, plan)))
 
 
-def in_protocol(before: native.Sitting, protocol: Mapping[str, Any]) -> list[str]:
+def in_protocol(before: foveate_jsonl.Sitting, protocol: Mapping[str, Any]) -> list[str]:
     fixed = {key: was for key, was in before.protocol.items() if key not in _FREE_KEYS}
     return [f"{key} was {was!r}" for key, was in fixed.items() if protocol.get(key, was) != was]
 
 
-def in_placement(history: native.History, boxes: list[native.Box]) -> list[str]:
+def in_placement(history: foveate_jsonl.History, boxes: list[foveate_jsonl.Box]) -> list[str]:
     before = history.outcomes[0].sitting
     placed = dict(enumerate(before.boxes))
     placed |= {outcome.trial.number - 1: outcome.trial.box for outcome in history.outcomes}

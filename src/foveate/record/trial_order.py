@@ -11,8 +11,8 @@ from pathlib import Path
 
 from foveate.core.display import Box
 from foveate.core.errors import InputError, UsageError
-from foveate.io.names import Names
-from foveate.io.trackers import native
+from foveate.io.name_matching import Names
+from foveate.io.trackers import foveate_jsonl
 from foveate.study.settings import Settings, read_settings
 from foveate.study.stimuli import CONDITIONS_FILE, read_conditions, stimulus_files
 from foveate.study.study import study_folder
@@ -78,7 +78,7 @@ class Plan:
     def path(self) -> Path:
         """The viewer's recording."""
         folder = self.folder / (self.settings.recordings.folder or "recordings")
-        return folder / f"{self.subject}{native.SUFFIX}"
+        return folder / f"{self.subject}{foveate_jsonl.SUFFIX}"
 
     @cached_property
     def digests(self) -> dict[str, str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints
 from foveate.core.errors import UsageError
-from foveate.core.words import suggestion
+from foveate.core.phrases import suggestion
 from foveate.metrics import distribution, fixation
 
 Kind = Literal["fixation", "share", "map", "scanpath"]

@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
+from foveate.core.phrases import count
 from foveate.core.training_set import FITTED_COLUMN
-from foveate.core.viewers import ViewerKind
-from foveate.core.words import count
-from foveate.metrics.table import METRICS
+from foveate.core.viewer_kinds import ViewerKind
+from foveate.metrics.registry import METRICS
 from foveate.study.study import Study
 
 NOT_ESTIMABLE = "not estimable"

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from foveate.core.errors import InputError
-from foveate.core.words import suggestion
+from foveate.core.phrases import suggestion
 from foveate.io.image import IMAGE_SUFFIXES
 
 _SAME_SUFFIX = {".jpeg": ".jpg", ".tiff": ".tif"}

@@ -47,7 +47,7 @@ class StudyDraft(Result):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write study.toml to this folder, which must not have one, and return it."""
-        home = Path(folder)
+        home = Path(folder).expanduser()
         target, is_home = _free_target(home), home.resolve() == self.home.resolve()
         draft = self.draft if is_home else infer_settings(self.source, home)[0]
         try:
@@ -92,7 +92,7 @@ def draft_study(
     >>> fv.draft_study("lab").settings.filter(key="viewers")["value"].item()
     '"simulated"'
     """
-    source, home = Path(folder), Path(folder if out is None else out)
+    source, home = Path(folder), Path(folder if out is None else out).expanduser()
     if out is not None:
         _free_target(home)
     with batch(None, workers):

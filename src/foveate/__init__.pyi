@@ -1,0 +1,47 @@
+# The public names. `__init__.py` reads this file, and loads each on first use.
+from . import plot as plot
+from .core.display import Display as Display
+from .core.display import ViewingGeometry as ViewingGeometry
+from .core.errors import FoveateError as FoveateError
+from .core.image import Image as Image
+from .core.mesh import Mesh as Mesh
+from .core.prediction import Model as Model
+from .core.prediction import Prediction as Prediction
+from .core.recording import Recording as Recording
+from .core.result import to_pandas as to_pandas
+from .core.scanpath import Scanpath as Scanpath
+from .core.view import Camera as Camera
+from .core.view import View as View
+from .evaluate.gaze_across_views import same_spots as same_spots
+from .evaluate.lifted_gaze import LiftedGaze as LiftedGaze
+from .evaluate.lifted_gaze import lift_fixations as lift_fixations
+from .evaluate.model_sources import model as model
+from .evaluate.scores import Scores as Scores
+from .gaze.fixations import detect_fixations as detect_fixations
+from .io.mesh_writer import write_mesh as write_mesh
+from .io.recording import GazeColumns as GazeColumns
+from .io.recording import read_recording as read_recording
+from .io.stimulus import read as read
+from .models.base import SaliencyModel as SaliencyModel
+from .study.study import Study as Study
+from .surface.occlusion import ambient_occlusion as ambient_occlusion
+from .surface.render import Renderer as Renderer
+from .surface.render import render as render
+from .surface.simplify import simplify as simplify
+from .surface.viewpoint import best_viewpoint as best_viewpoint
+from .workflows.draft_study import StudyDraft as StudyDraft
+from .workflows.draft_study import draft_study as draft_study
+from .workflows.fit import Fit as Fit
+from .workflows.fit import fit as fit
+from .workflows.fixations import Fixations as Fixations
+from .workflows.fixations import find_fixations as find_fixations
+from .workflows.predict import Predictions as Predictions
+from .workflows.predict import predict as predict
+from .workflows.render import RenderedStudy as RenderedStudy
+from .workflows.render import render_study as render_study
+from .workflows.score import score as score
+from .workflows.simplify import Simplification as Simplification
+from .workflows.simplify import simplify_file as simplify_file
+from .workflows.simulate import simulate_study as simulate_study
+
+__version__: str
