@@ -26,7 +26,7 @@ def key_metrics(scores: Scores) -> list[str]:
 
 
 def stimulus_chart(scores: Scores, names: list[str]) -> charts.Chart:
-    style, metric = charts.styles(scores.names, [VISIBILITY]), scores.metrics[0]
+    style, metric = _styles(scores), scores.metrics[0]
 
     def draw(figure: Figure) -> None:
         (axes,) = charts.panels(figure, 1)
@@ -46,7 +46,7 @@ def stimulus_chart(scores: Scores, names: list[str]) -> charts.Chart:
 
 
 def overview_chart(scores: Scores) -> charts.Chart:
-    style = charts.styles(scores.names, [*REFERENCES, VISIBILITY])
+    style = _styles(scores)
     measures = [name for name in key_metrics(scores) if scores.summary[name].count()]
 
     def draw(figure: Figure) -> None:
@@ -69,7 +69,7 @@ def overview_chart(scores: Scores) -> charts.Chart:
 def breakdown_charts(
     scores: Scores, by: Mapping[str, pl.DataFrame], conditions: Mapping[str, pl.DataFrame]
 ) -> list[charts.Chart]:
-    style = charts.styles(scores.names, [*REFERENCES, VISIBILITY])
+    style = _styles(scores)
     measure = ranking_metric(scores, list(scores.models))
 
     def over_time(figure: Figure) -> None:
@@ -111,3 +111,7 @@ def breakdown_charts(
         *by_levels("by-subject", "For each viewer.", {"Viewer": by["subject"]}),
         *by_levels("by-condition", "In each condition.", conditions),
     ]
+
+
+def _styles(scores: Scores) -> dict[str, charts.Style]:
+    return charts.styles(scores.names, REFERENCES if len(scores.fixations) else [VISIBILITY])
