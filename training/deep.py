@@ -101,7 +101,7 @@ def fit_attraction(
     return most_likely(choices, prior, precision).astype(np.float32)
 
 
-def fit_habits(
+def fit_observer(
     whole: Mapping[str, TrainingViews], outputs: Mapping[str, list[np.ndarray]]
 ) -> ObserverParameters:
     print("Fitting the map, the saccades and the durations", flush=True)
@@ -156,7 +156,7 @@ def main() -> None:
     whole = {name: framings[0] for name, framings in views.items()}
     content = content_weights(list(whole.values()))
     outputs = {name: held_out_outputs(each, members, content) for name, each in whole.items()}
-    parameters = fit_habits(whole, outputs)
+    parameters = fit_observer(whole, outputs)
     history = tuple(
         replace(study.training_set, title=TITLES[name]) for name, study in studies.items()
     )

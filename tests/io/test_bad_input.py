@@ -56,7 +56,7 @@ for name in sys.argv[1:]:
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30)),
     )
     for line, (name, (_, cause)) in zip(done.stdout.splitlines(), files.items(), strict=True):
-        assert line.startswith(name) and cause in line
+        assert line.partition(": ")[0].endswith(name) and cause in line
 
 
 def damaged(content, rng):
