@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 from labs import STRETCHED, Asc, lab
+from polars.testing import assert_frame_equal
 from solids import ball
 from studies import spot_study
 
@@ -17,6 +18,7 @@ import foveate as fv
 from foveate.cli import main
 from foveate.evaluate.evaluator import Evaluator
 from foveate.evaluate.scores import Scores
+from foveate.runtime import jobs
 
 OWN_MODEL = """
 import foveate as fv
@@ -177,3 +179,12 @@ def test_results_go_where_the_name_says(monkeypatch, tmp_path):
 def test_a_slip_gets_its_way_out(slip, said):
     with pytest.raises(fv.FoveateError, match=said):
         slip()
+
+
+def test_processes_give_the_scores_that_threads_do(monkeypatch):
+    in_threads = fv.score("study", "kubota", workers=2).fixations
+    monkeypatch.setattr("foveate.evaluate.score_study._LEAST_FOR_PROCESSES", 1)
+    monkeypatch.setattr(jobs, "in_processes", pool := Mock(wraps=jobs.in_processes))
+    assert_frame_equal(fv.score("study", "kubota", workers=2).fixations, in_threads, abs_tol=1e-4)
+    fv.score("study", ["kubota", Blur()], workers=2)
+    assert pool.call_count == 1

@@ -21,6 +21,9 @@ from foveate.runtime.jobs import WORKER_DIED, run_jobs
 from foveate.study.study import Study
 from foveate.study.vertex_gaze_study import VertexGazeStudy
 
+# Fewer fixations are scored before processes have earned back their start.
+_LEAST_FOR_PROCESSES = 5000
+
 
 def score_study(
     study: Study, models: Mapping[str, SaliencyModel], options: ScoringOptions
@@ -49,6 +52,7 @@ def score_study(
             StimulusResult,
             is_done=lambda one: not one.failures,
             lost=lambda _: StimulusResult(failures={None: WORKER_DIED}),
+            processes=_is_worth_processes(study, list(models.values())),
         ):
             totals.add(result)
     results = dict(zip(study.names, totals.results, strict=True))
@@ -75,6 +79,13 @@ def score_study(
         overlap=overlap,
         signatures={name: one.signatures for name, one in results.items()},
     )
+
+
+def _is_worth_processes(study: Study, models: Sequence[SaliencyModel]) -> bool:
+    """A map for each fixation is many small steps of Python, at which threads take turns."""
+    is_long = len(study.targets) >= _LEAST_FOR_PROCESSES and any(one.uses_gaze for one in models)
+    # Pictures in memory would be copied into each process.
+    return is_long and study.folder.is_dir() and all(one.is_built_in for one in models)
 
 
 def _failures(study: Study, results: Mapping[str, StimulusResult]) -> pl.DataFrame:

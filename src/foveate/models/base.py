@@ -36,6 +36,10 @@ class SaliencyModel(ABC):
     method: str
     """What the model is, as a report's methods put it."""
     fitted_on: History = ()
+    is_built_in = True
+    """A user's own may hold anything, so it is never copied to another process unasked."""
+    uses_gaze = False
+    """Whether it is known to have a map for each next fixation."""
     cross_validation = "held out"
     """How a fit of it is tested: a key of `evaluate.cross_validation.PROTOCOLS`."""
     fit_options: tuple[str, ...] = ()

@@ -16,6 +16,8 @@ from foveate.models.base import ImageModel
 class ModelAdapter(ImageModel):
     """Wraps anything with `predict(stimulus)`. A model of pictures is shown views of a mesh."""
 
+    is_built_in = False
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.name = str(getattr(model, "name", type(model).__name__))

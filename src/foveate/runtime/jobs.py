@@ -12,8 +12,9 @@ from foveate.core.errors import FoveateError
 from foveate.runtime.cache import is_caching, with_cache
 from foveate.runtime.cluster import Work, on_cluster
 from foveate.runtime.files_read import Reads, are_unchanged, noting_reads, reads_so_far
+from foveate.runtime.processes import in_processes
 from foveate.runtime.progress import tracked
-from foveate.runtime.threads import in_threads, one_matrix_thread
+from foveate.runtime.threads import cores, in_threads, one_matrix_thread
 
 if TYPE_CHECKING:
     from foveate.runtime.checkpoint import Checkpoint
@@ -70,15 +71,18 @@ def run_jobs(
     workers: int | None = None,
     is_done: Callable[[Result], bool] = lambda _: True,
     lost: Callable[[Item], Result] | None = None,
+    processes: bool = False,
 ) -> Iterable[Result]:
     """`work(item)` for each item, in order. `kind` is the results' type, for the checkpoint.
 
     Only a result that `is_done` spares its job when a run resumes. `lost` gives the result of a
-    job that kills its worker on a cluster, which is otherwise an error.
+    job that kills its worker on a cluster, which is otherwise an error. `processes` is for long
+    work that is mostly Python.
     """
     current = _batch.get() or _Batch()
     work = partial(with_cache, work) if is_caching() else work
-    run, lost = partial(_run, workers or current.workers, current.cluster), lost or _give_up
+    run = partial(_run, workers or current.workers, current.cluster, processes)
+    lost = lost or _give_up
     if current.checkpoint is None:
         return tracked(run(work, lost, items), task, len(items))
     run = partial(run, partial(_with_reads, work), partial(_with_reads, lost))
@@ -86,10 +90,17 @@ def run_jobs(
 
 
 def _run(
-    workers: int | None, cluster: str | None, work: Work, lost: Work, items: Sequence[Any]
+    workers: int | None,
+    cluster: str | None,
+    processes: bool,
+    work: Work,
+    lost: Work,
+    items: Sequence[Any],
 ) -> Generator[Any, None, None]:
     if cluster:
         yield from on_cluster(work, items, cluster, _AHEAD, lost)
+    elif processes and min(workers or cores(), len(items)) > 1:
+        yield from in_processes(work, items, workers, _AHEAD)
     else:
         with one_matrix_thread():
             yield from in_threads(work, items, workers, _AHEAD)

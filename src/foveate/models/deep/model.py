@@ -40,6 +40,8 @@ class Deep(ImageModel):
     `patches` is about how many squares of 14 pixels the network reads; time grows a little faster.
     """
 
+    uses_gaze = True
+
     def __init__(
         self,
         backbone: str | PathLike[str] | None = None,

@@ -30,6 +30,7 @@ class Kubota(ImageModel):
     fitted_on: History = ()
     name = "kubota"
     method = "the gaze-dependent model of Kubota et al. (2012)"
+    uses_gaze = True
     cross_validation = "kubota2012"
     fit_options = "rings", "sectors", "first_saccades", "split"
 
