@@ -52,13 +52,12 @@ def fit(
     from foveate.workflows.fit import default_name, page_beside
 
     given = {
+        "rings": _rings(rings),
         "sectors": sectors,
         "first_saccades": first_saccades,
         "split": None if split == "image" else split,
     }
-    options = {
-        name: each for name, each in (given | {"rings": _rings(rings)}).items() if each is not None
-    }
+    options = {name: each for name, each in given.items() if each is not None}
     out = out or Path(default_name(foveate.model(model)))
     found = foveate.fit(
         study, model, halves=halves, rng=seed, out=out, workers=workers, cluster=cluster, **options

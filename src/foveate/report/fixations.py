@@ -21,11 +21,10 @@ from foveate.plot.annotations import BLUE, INK, Canvas
 from foveate.report import charts
 from foveate.report.formatting import Cell, amount, labelled
 from foveate.report.page import Picture, preview, write_page
-from foveate.report.recordings import methods, remarks
+from foveate.report.recordings import FILES, methods, remarks
 from foveate.study.preprocess.processed_recording import ProcessedRecording, ProcessedTrial
 from foveate.study.preprocess.recording_set import RecordingSet
 
-FILES = "fixations.csv", "quality.csv", "quality-by-subject.csv"
 TRIALS_DRAWN = 12
 _MAX_ROWS_SHOWN, _MAX_POINTS_DRAWN, _WIDTH_PX = 300, 4000, 560
 _QUALITY = {

@@ -9,6 +9,8 @@ from foveate.core.phrases import count, listed
 if TYPE_CHECKING:
     from foveate.study.preprocess.recording_set import RecordingSet
 
+FILES = "fixations.csv", "quality.csv", "quality-by-subject.csv"
+"""The tables of `foveate fixations`."""
 _DETECTORS = {
     "default": "found by foveate's default detector, a velocity threshold of 35°/s that rises "
     "with the noise, with a least duration of 35 ms",

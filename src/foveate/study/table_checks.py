@@ -6,10 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from foveate.core.errors import InputError
+from foveate.core.limits import LATEST_FIRST_START_MS
 from foveate.io.table import Table
 from foveate.study.tables import MAX_CONDITION_LEVELS, SCANPATH, condition_names
 
-LATEST_FIRST_START_MS = 10_000
 _REPETITION = re.compile(
     r"(rep|repeat|repetition|presentation|phase|block|session|run|trial)[ _]?(id|index|number|no)?"
 )

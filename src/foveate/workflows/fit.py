@@ -125,7 +125,7 @@ def fit(
             out = Path(out).expanduser()
             if isinstance(model, str | PathLike) and Path(model).resolve() == out.resolve():
                 raise UsageError(f"{out} is the model being fitted. Give --out a new file's name.")
-            names = out.name or ".", f"{out.stem}-report/{PAGE}"
+            names = out.name or ".", _page_name(out)
             require_replaceable(out.parent, "fit", names, out.name)
         if not isinstance(study, Study):
             study = Study.open(study)
@@ -143,4 +143,8 @@ def default_name(model: SaliencyModel) -> str:
 
 
 def page_beside(file: Path) -> Path:
-    return file.with_name(f"{file.stem}-report") / PAGE
+    return file.parent / _page_name(file)
+
+
+def _page_name(file: Path) -> str:
+    return f"{file.stem}-report/{PAGE}"

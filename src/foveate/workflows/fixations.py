@@ -13,7 +13,7 @@ from foveate.core.result import Result
 from foveate.core.viewer_kinds import LABELS
 from foveate.io.name_matching import Names
 from foveate.report.formatting import labelled
-from foveate.report.recordings import remarks
+from foveate.report.recordings import FILES, remarks
 from foveate.runtime.jobs import batch
 from foveate.runtime.output_folder import PAGE, output_folder, require_replaceable
 from foveate.study.preprocess.read_recordings import find_recordings, read_recordings
@@ -120,7 +120,7 @@ def find_fixations(
     if px_per_deg is not None and display is not None:
         raise UsageError("Give px_per_deg or display, not both.")
     if out is not None:
-        require_replaceable(Path(out), "fixations", [PAGE, "fixations.csv", "quality.csv"])
+        require_replaceable(Path(out), "fixations", [PAGE, *FILES])
     path = Path(source).absolute() if cluster else Path(source)
     with batch(("fixations", source, method, px_per_deg, display), workers, cluster):
         found = Fixations(_read(path, method, px_per_deg, display), path.resolve().name)

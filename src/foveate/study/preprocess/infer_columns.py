@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from foveate.core.errors import InputError
+from foveate.core.limits import LATEST_FIRST_START_MS
 from foveate.io.image import read_size
 from foveate.io.name_matching import Names
 from foveate.io.table import read_table
 from foveate.io.table_header import header_rows
 from foveate.io.text import read_text
 from foveate.study.preprocess.settings_draft import HOW_SHOWN, SettingsDraft
-from foveate.study.table_checks import LATEST_FIRST_START_MS
 
 _OF_GAZE = r"(current)?(fix(ation)?|gaze|eye|mean|avg)?"
 _PLACE = r"(pos(ition)?|loc(ation)?|point|coord(inate)?)?"

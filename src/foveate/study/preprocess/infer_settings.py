@@ -26,9 +26,7 @@ _OWN_FILES = CONDITIONS_FILE, AREAS_FILE, "cameras.json"
 _SAMPLE_COLUMNS = "time", "x", "y", "trial", "stimulus", "subject"
 
 
-def infer_settings(
-    folder: Path, home: Path, workers: int | None = None
-) -> tuple[SettingsDraft, RecordingSet | None]:
+def infer_settings(folder: Path, home: Path) -> tuple[SettingsDraft, RecordingSet | None]:
     """A draft for a study.toml that will lie in `home`, and the recordings as it reads them."""
     if not folder.is_dir():
         raise InputError(folder, "there is no such folder. Give the one with pictures and gaze.")
@@ -66,7 +64,7 @@ def infer_settings(
     paths = [path for path in paths if path.name not in _OWN_FILES]
 
     def read() -> RecordingSet:
-        return read_recordings(root, paths, draft.settings, pictures, boxes, workers=workers)
+        return read_recordings(root, paths, draft.settings, pictures, boxes)
 
     recorded = read()
     exports = {name for name, one in recorded.readings.items() if one.format != "table"}
