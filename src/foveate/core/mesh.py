@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from foveate.core.arrays import Floats, Ints, Pixels
+from foveate.core.arrays import Floats, Ints, Pixels, unit
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.limits import MAX_FACES, MAX_VERTICES
+from foveate.core.material import Material, Texture
 
 # The model's right, up and front for each up axis. A Z-up model faces -Y, as in Blender.
 UP_AXES = {
@@ -42,14 +43,6 @@ def require_size(vertices: int, faces: int) -> None:
             )
 
 
-@dataclass(frozen=True, eq=False)
-class Texture:
-    """A picture with the JPEG file, if any, that it came from."""
-
-    pixels: Pixels
-    jpeg: bytes = b""
-
-
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Mesh:
     """Vertices in the user's own order and coordinates, and the triangles between them.
@@ -73,6 +66,12 @@ class Mesh:
         (m,): each face's texture, or -1 for none. By default all use the first.
     up
         The upward axis: "x", "y", "z", "-x", "-y" or "-z".
+    normals
+        Shading normals: (n, 3) for vertices, or (m, 3, 3) for corners. Zeros mean none.
+    groups, face_groups
+        The names of the mesh's parts, and (m,) the part of each face.
+    unread
+        Names for what the mesh's file had that a `Mesh` does not hold, such as "animations".
 
     Examples
     --------
@@ -89,13 +88,15 @@ class Mesh:
     """(n, 3)."""
     uv: Floats | None
     """(m, 3, 2) float32 for each corner, with v upwards. May be given per vertex."""
-    textures: tuple[Pixels, ...]
-    """Base-colour pictures, (height, width, 3). A plain material is a single pixel."""
-    jpegs: tuple[bytes, ...]
-    """Each texture's `Texture.jpeg`. Saved again as PNG, it would be several times the size."""
+    materials: tuple[Material, ...]
     face_textures: Ints | None
-    """(m,): each face's texture, or -1 for none. By default all use the first."""
+    """(m,): each face's material, or -1 for none. By default all use the first."""
     up: str
+    normals: Floats | None
+    """(m, 3, 3) float32 for each corner, as authored: of length 1, or 0 where there is none."""
+    groups: tuple[str, ...]
+    face_groups: Ints | None
+    unread: tuple[str, ...]
 
     def __init__(
         self,
@@ -103,10 +104,14 @@ class Mesh:
         faces: ArrayLike,
         colours: ArrayLike | None = None,
         uv: ArrayLike | None = None,
-        textures: Sequence[ArrayLike | Texture] = (),
+        textures: Sequence[ArrayLike | Material] = (),
         face_textures: ArrayLike | None = None,
         *,
         up: str = "y",
+        normals: ArrayLike | None = None,
+        groups: Sequence[str] = (),
+        face_groups: ArrayLike | None = None,
+        unread: Sequence[str] = (),
     ) -> None:
         points, corners = _numbers(vertices, "vertices"), _numbers(faces, "faces")
         if not points.size:
@@ -129,36 +134,45 @@ class Mesh:
         if colours is not None:
             colours = _as_rgb(colours, "colours", len(points))
         if uv is not None:
-            uv = _numbers(uv, "uv")
-            uv = uv[corners] if uv.shape == (len(points), 2) else uv
-            _require_shape(uv, "uv", len(corners), 3, 2)
-            uv = _frozen(np.nan_to_num(uv, posinf=0, neginf=0), np.float32)
-        given = [(t.pixels, t.jpeg) if isinstance(t, Texture) else (t, b"") for t in textures]
-        pictures = tuple(_as_rgb(pixels, "textures", None, None) for pixels, _ in given)
-        if pictures or face_textures is not None:
-            chosen = np.zeros(len(corners), int) if face_textures is None else face_textures
-            chosen = _numbers(chosen, "face_textures")
-            _require_shape(chosen, "face_textures", len(corners))
-            face_textures = _indices(chosen, "texture", -1, len(pictures))
+            uv = _at_corners(_numbers(uv, "uv"), "uv", corners, len(points), 2)
+        if normals is not None:
+            normals = _at_corners(
+                unit(_numbers(normals, "normals")), "normals", corners, len(points), 3
+            )
+        materials = tuple(
+            t if isinstance(t, Material) else Material(Texture(_as_rgb(t, "textures", None, None)))
+            for t in textures
+        )
         vars(self).update(
             vertices=_frozen(points, np.float64),
             faces=corners,
             colours=colours,
             uv=uv,
-            textures=pictures,
-            jpegs=tuple(jpeg for _, jpeg in given),
-            face_textures=face_textures,
+            materials=materials,
+            face_textures=_of_faces(face_textures, "texture", len(corners), -1, len(materials)),
             up=up_axis(up),
+            normals=normals,
+            groups=tuple(groups),
+            face_groups=_of_faces(face_groups, "group", len(corners), 0, len(groups)),
+            unread=tuple(unread),
         )
         if not any(areas.any() for areas in map(self._areas, self._blocks())):
             raise FoveateError("The mesh has no surface: every face has zero area.")
+
+    @property
+    def textures(self) -> tuple[Pixels, ...]:
+        """Each material's base colour, (height, width, 3). A plain one is a single pixel."""
+        return tuple(material.base.pixels for material in self.materials)
 
     @cached_property
     def digest(self) -> str:
         """Identifies the content, for caches."""
         content = hashlib.sha256(self.up.encode())
         parts = self.vertices, self.faces, self.colours, self.uv, self.face_textures
-        for part in *parts, *self.textures:
+        pictures = [texture.pixels for each in self.materials for texture in each.textures]
+        with np.printoptions(threshold=0, edgeitems=0):
+            content.update(repr([replace(each, name="") for each in self.materials]).encode())
+        for part in *parts, self.normals, *map(np.ascontiguousarray, pictures):
             content.update(repr(None if part is None else part.shape).encode())
             content.update(b"" if part is None else part.data)
         return content.hexdigest()
@@ -248,6 +262,21 @@ def _indices(array: np.ndarray, name: str, start: int, stop: int) -> Ints:
                 "Export the mesh again."
             )
     return _frozen(array, np.int32)
+
+
+def _at_corners(values: np.ndarray, name: str, faces: Ints, count: int, width: int) -> Floats:
+    values = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
+    values = values.take(faces, axis=0) if values.shape == (count, width) else values
+    _require_shape(values, name, len(faces), 3, width)
+    return _frozen(values, np.float32)
+
+
+def _of_faces(given: ArrayLike | None, name: str, faces: int, start: int, stop: int) -> Ints | None:
+    if given is None and not stop:
+        return None
+    chosen = _numbers(np.zeros(faces, int) if given is None else given, f"face_{name}s")
+    _require_shape(chosen, f"face_{name}s", faces)
+    return _indices(chosen, name, start, stop)
 
 
 def _as_rgb(values: ArrayLike, name: str, *shape: int | None) -> Pixels:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from foveate.core.arrays import Floats, Ints
 from foveate.core.errors import UsageError
-from foveate.core.mesh import Mesh, Texture
+from foveate.core.mesh import Mesh
 from foveate.surface.collapse import collapse_edges, price_edges
 from foveate.surface.collapse_state import PINNED, RIM, Surface, begin_round, compact
 from foveate.surface.importance import importance
@@ -142,5 +142,5 @@ def _as_mesh(original: Mesh, vertices: Floats, surface: Surface) -> Mesh:
         at_corners = np.rint(values[:, -4:-1])
         faces, corners = split_vertices(faces, len(vertices), at_corners)
         vertices, colours = vertices[surface.faces.take(corners)], at_corners[corners].astype("u1")
-    textures = list(map(Texture, original.textures, original.jpegs))
+    textures = original.materials
     return Mesh(vertices, faces, colours, uv, textures, materials, up=original.up)

@@ -134,7 +134,9 @@ class AppState:
 
 def _size_bytes(stimulus: Stimulus) -> int:
     if isinstance(stimulus, Mesh):
-        pictures = sum(t.nbytes for t in stimulus.textures) + sum(map(len, stimulus.jpegs))
+        pictures = sum(
+            t.pixels.nbytes + len(t.jpeg) for m in stimulus.materials for t in m.textures
+        )
         return _BYTES_PER_FACE * len(stimulus.faces) + pictures
     if isinstance(stimulus, View):
         return 8 * stimulus.pixels.nbytes + _size_bytes(stimulus.mesh)

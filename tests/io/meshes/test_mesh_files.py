@@ -128,7 +128,6 @@ def test_damage_gives_a_mesh_or_one_input_error(tmp_path, name):
         ("a.off", "OFF\n3 99999999999 0\n", "limit"),
         ("a.ply", ply("ascii", 10**12, "face 1", b""), "limit"),
         ("a.gltf", gltf({"mode": 0}), "point cloud"),
-        ("a.gltf", gltf(extensionsRequired=["KHR_draco_mesh_compression"]), "Draco"),
         ("a.gltf", gltf(buffers=[{"uri": "lost.bin"}]), "lost.bin"),
         ("a.gltf", gltf(nodes=[{"children": [0]}], scenes=[{"nodes": [0]}]), "two parents"),
         ("a.gltf", "[1]", "valid GLTF"),

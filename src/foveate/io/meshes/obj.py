@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
-from foveate.core.mesh import Mesh, Texture, require_size
+from foveate.core.material import Material, Texture
+from foveate.core.mesh import Mesh, require_size
 from foveate.io.meshes.colours import as_colours, companion, warn_of_lost
 from foveate.io.meshes.numbers import columns, numbers, read_lines, word_starts, words_per_line
 from foveate.io.meshes.polygons import triangulate
@@ -75,7 +76,15 @@ def read(path: Path, up: str) -> Mesh:
         face_textures = np.repeat(latest, np.maximum(counts - 2, 0))
     else:
         textures = []
-    return Mesh(vertices, corners[triangles], colours, uv, textures, face_textures, up=up)
+    return Mesh(
+        vertices,
+        corners[triangles],
+        colours,
+        uv,
+        list(map(Material, textures)),
+        face_textures,
+        up=up,
+    )
 
 
 def _corners(text: bytes) -> tuple[Ints, Ints, Ints]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints, Pixels
+from foveate.core.material import Material
 from foveate.core.mesh import Mesh, require_size
 from foveate.io.meshes.colours import as_colours
 from foveate.io.meshes.numbers import numbers, read_content, words_per_line
@@ -67,7 +68,7 @@ def read(path: Path, up: str) -> Mesh:
         uv = next((np.column_stack([vertex[u], vertex[v]]) for u, v in pairs), None)
     names = re.findall(r"(?im)^comment\s+TextureFile\s+(.+)", header) if uv is not None else []
     found = [read_texture(path.parent, path.parent, name) for name in names]
-    textures = [texture for texture in found if texture is not None]
+    textures = [Material(texture) for texture in found if texture is not None]
     if not textures or len(textures) < len(found):
         textures, face_textures = [], None
     colours = _colours(vertex, elements["vertex"])

@@ -8,7 +8,8 @@ from typing import BinaryIO
 import numpy as np
 
 from foveate.core.errors import FoveateError
-from foveate.core.mesh import Mesh, Texture
+from foveate.core.material import Texture
+from foveate.core.mesh import Mesh
 from foveate.io.meshes.colours import companion, warn_of_lost
 
 _START, _SCAN, _END = b"\xff\xd8", 0xDA, b"\xff\xd9"
@@ -48,7 +49,7 @@ def encode_texture(mesh: Mesh, number: int) -> tuple[str, bytes]:
 
     from foveate.io.image import encode_picture
 
-    pixels, jpeg = mesh.textures[number], mesh.jpegs[number]
+    pixels, jpeg = mesh.textures[number], mesh.materials[number].base.jpeg
     unreadable = OSError, PIL.Image.DecompressionBombError, PIL.Image.DecompressionBombWarning
     # Reading may have turned the picture or applied a colour profile.
     with suppress(*unreadable), PIL.Image.open(BytesIO(jpeg), formats=["JPEG"]) as picture:
