@@ -4,19 +4,38 @@ A point inside the surface merges with its neighbour wherever is best. A point o
 seam never moves: it takes in its neighbours, or gives way to the next point along its line.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from foveate.core.arrays import Floats, Ints
+from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel, widened
-from foveate.surface.collapse_attributes import attribute_cost, blend, move_attributes
+from foveate.surface.collapse_attributes import attribute_cost, blend, mirrors_texture, move_attributes, strands_a_part
 from foveate.surface.collapse_state import FREE, GONE, PATIENCE, RIM, CollapseRound, Surface
-from foveate.surface.quadrics import best_place, cost_of_moving
+from foveate.surface.quadrics import IRREGULAR, WEIGHT, best_place, cost_of_moving
 from foveate.surface.vectors import along, cross, dot, minus, row
+from foveate.surface.witnesses import hand_over, objection
 
 # Limits on a changed face: the cosine of its turn, its height over its length, and its cosine to
 # the original faces that it stands for. The last two may be passed by a face that gets no worse.
 _COLLAPSE, _LAST_RESORT, _MOVE = (0.25, 0.01, 0.2), (0.02, 1e-4, 0.0), (0.6, 0.01, 0.3)
+
+
+class Rules(NamedTuple):
+    surplus: int
+    """The most faces to remove, every copy counted."""
+    offers: int
+    cap: float
+    """How far off a witness may be left."""
+    allowance: int
+    """Collapses that the cap may hold back before they use up offers."""
+    mean_limit: float
+    """On the root of a collapse's cost for its area."""
+    cheap: float
+    is_loose: bool
+    """A collapse that costs under `cheap` may change the topology, and fold faces over."""
+    keeps_parts: bool
 
 
 def price_edges(surface: Surface, now: CollapseRound) -> tuple[Ints, Floats]:
@@ -26,29 +45,31 @@ def price_edges(surface: Surface, now: CollapseRound) -> tuple[Ints, Floats]:
 
 
 def collapse_edges(
-    surface: Surface, now: CollapseRound, pairs: Ints, order: Ints, offers: int, surplus: int
-) -> int:
-    """Work in place through `offers` usable pairs, removing at most `surplus` faces; count them."""
+    surface: Surface, now: CollapseRound, pairs: Ints, costs: Floats, order: Ints, rules: Rules
+) -> tuple[int, float, int, Floats]:
+    """Work in place through the pairs.
+
+    Returns the faces removed, the highest cost paid, the number of cheap collapses that the rules
+    blocked, and the distance of each that the cap held back.
+    """
     counts = np.zeros(len(surface.points), np.uint8), np.zeros((len(surface.points), 2), np.int32)
-    scratch = *_scratch(surface, now), *counts
-    return _collapse(surface, now, now.paint, pairs, order, offers, surplus, scratch)
+    scratch = _ring(now), np.empty(surface.values.shape[1], np.float32), *counts
+    return _collapse(surface, now, now.paint, pairs, costs, order, rules, scratch)
 
 
-def move_points(surface: Surface, now: CollapseRound, steps: Floats) -> None:
-    """Move each free point by its step, or by as much of it as its faces allow."""
-    _move(surface, now, now.paint, steps, *_scratch(surface, now))
+def move_points(surface: Surface, now: CollapseRound, steps: Floats, cap: float) -> None:
+    """Move each point by its step, or by as much of it as its faces and witnesses allow."""
+    _move(surface, now.corners, now.starts, steps, cap, _ring(now))
 
 
-def _scratch(surface: Surface, now: CollapseRound) -> tuple[Ints, Floats]:
-    """Room for the faces around an edge, and for a corner's values."""
-    ring = np.empty((2 * np.diff(now.starts).max(), 3), np.int32)
-    return ring, np.empty(surface.values.shape[1], np.float32)
+def _ring(now: CollapseRound) -> Ints:
+    """Room for the faces around an edge."""
+    return np.empty((2 * np.diff(now.starts).max(), 3), np.int32)
 
 
 @kernel(error_model="numpy")
 def _price(surface: Surface, now: CollapseRound, paint: Floats | None) -> tuple[Ints, Floats]:
-    points, kinds, lines, faces = surface.points, surface.kinds, surface.lines, surface.faces
-    shape = now.shape
+    points, kinds, faces, shape = surface.points, surface.kinds, surface.faces, now.shape
     pairs, costs = np.empty((2 * faces.size, 2), np.int32), np.empty(2 * faces.size, np.float32)
     count = 0
     for face in range(len(faces)):
@@ -63,7 +84,7 @@ def _price(surface: Surface, now: CollapseRound, paint: Floats | None) -> tuple[
                 continue
             for goes, stays in (a, b), (b, a):
                 if kinds[goes] <= min(kinds[stays], RIM):
-                    costs[count] = cost_of_moving(points, shape, lines, goes, stays)
+                    costs[count] = cost_of_moving(points, shape, goes, stays)
                     if paint is not None:
                         costs[count] += attribute_cost(surface, now, goes, stays)
                     pairs[count, 0], pairs[count, 1] = goes, stays
@@ -77,78 +98,113 @@ def _collapse(
     now: CollapseRound,
     paint: Floats | None,
     pairs: Ints,
+    costs: Floats,
     order: Ints,
-    offers: int,
-    surplus: int,
+    rules: Rules,
     scratch: tuple[Ints, Floats, Ints, Ints],
-) -> int:
+) -> tuple[int, float, int, Floats]:
     points, kinds, patches, lines, faces = surface[:5]
-    ring, value, failures, shared = scratch
-    corners, starts = now.corners, now.starts
-    limits, removed = _LAST_RESORT if now.last_resort else _COLLAPSE, 0
+    ring, blended, failures, shared = scratch
+    limits, offers = _LAST_RESORT if now.last_resort else _COLLAPSE, rules.offers
+    held = np.empty(len(order), np.float32)
+    removed = blocked = holds = 0
+    paid = 0.0
     for pair in order:
         a, b = widened(pairs[pair, 0]), widened(pairs[pair, 1])
-        if removed == surplus or (offers <= 0 and removed):
+        if removed == rules.surplus or (offers <= 0 and (removed or holds)):
             break
         if max(failures[a], failures[b]) >= PATIENCE:
             offers -= 1
             continue
+        failures[a] += 1
+        failures[b] += 1
         meets = kinds[a] == kinds[b] == FREE and not now.last_resort
         place = best_place(points, now.shape, paint, a, b)[0] if meets else row(points, b)
-        of_a, size = _gather(faces, corners, starts, a, b, ring)
-        lost = _faces_lost(ring, of_a, size, b, shared)
-        moved = size if meets else of_a
-        fits = 0 < lost <= surplus - removed and (lost != 2) == (kinds[a] == RIM)
-        fits = fits and _stays_upright(points, patches, ring, of_a, moved, a, b, place, limits)
-        if paint is not None and fits:
+        of_a, size = _gather(faces, now.corners, now.starts, a, b, ring)
+        moved, value = (size, blended) if meets else (of_a, blended[:0])
+        lost, is_sound = _faces_lost(ring, of_a, size, b, shared)
+        drawn = _faces_drawn(surface, ring, of_a, b)
+        if not 0 < drawn <= rules.surplus - removed or (lost == size and rules.keeps_parts):
+            continue
+        if paint is not None:
+            if surface.is_moving and strands_a_part(surface, ring, of_a, b):
+                continue
             if meets:
                 blend(surface, paint, ring, size, a, b, place, value)
-            fits = move_attributes(surface, now, ring, moved, a, b, meets, value)
-        if not fits:
-            failures[a] += 1
-            failures[b] += 1
+        is_sound &= (lost != 2) == (kinds[a] == RIM) and lost < size
+        is_irregular = patches[a, IRREGULAR] + patches[b, IRREGULAR] > 0
+        is_cheap = costs[pair] < rules.cheap
+        if not (is_cheap and rules.is_loose):
+            fits = is_sound or (is_irregular and lost < size)
+            fits = fits and _stays_upright(points, patches, ring, of_a, moved, a, b, place, limits)
+            if paint is not None:
+                fits = fits and not mirrors_texture(surface, now, ring, moved, a, b, value)
+            if not fits:
+                blocked += is_cheap
+                continue
+        distance = objection(surface, ring, moved, size, b, place, rules.cap)
+        if costs[pair] > rules.mean_limit**2 * (now.shape[a, WEIGHT] + now.shape[b, WEIGHT]):
+            distance = rules.mean_limit
+        if distance:
+            held[holds] = distance
+            holds += 1
+            offers -= holds > rules.allowance
             continue
+        hand_over(surface, ring, moved)
+        if paint is not None:
+            move_attributes(surface, now, ring, moved, a, b, value)
         for n in range(of_a):
             face, k = ring[n, 0] // 3, ring[n, 0] % 3
             if b in (ring[n, 1], ring[n, 2]):
                 faces[face, 0] = GONE
+                surface.alive[surface.parts[face]] -= 1
             else:
                 faces[face, k] = b
         points[b, 0], points[b, 1], points[b, 2] = place
+        patches[b, IRREGULAR] += not is_sound
         for column in range(patches.shape[1]):
             patches[b, column] += patches[a, column]
         for column in range(lines.shape[1] if len(lines) else 0):
             lines[b, column] += lines[a, column]
         failures[a] = failures[b] = PATIENCE
-        removed += lost
+        removed += drawn
         offers -= 1
-    return removed
+        paid = max(paid, costs[pair])
+    return removed, paid, blocked, held[:holds]
 
 
 @kernel(error_model="numpy")
 def _move(
-    surface: Surface,
-    now: CollapseRound,
-    paint: Floats | None,
-    steps: Floats,
-    ring: Ints,
-    value: Floats,
+    surface: Surface, corners: Ints, starts: Ints, steps: Floats, cap: float, ring: Ints
 ) -> None:
-    points, kinds, patches, _, faces = surface[:5]
-    corners, starts = now.corners, now.starts
+    points, _, patches, _, faces = surface[:5]
     for a in range(len(points)):
-        if kinds[a] != FREE or dot(row(steps, a), row(steps, a)) < 1e-18:
+        if dot(row(steps, a), row(steps, a)) < 1e-14:
             continue
         size = _gather(faces, corners, starts, a, a, ring)[0]
         for share in 1.0, 0.5, 0.25:
             place = along(row(points, a), row(steps, a), share)
             fits = _stays_upright(points, patches, ring, size, size, a, a, place, _MOVE)
-            if paint is not None and fits:
-                blend(surface, paint, ring, size, a, a, place, value)
-                fits = move_attributes(surface, now, ring, size, a, a, True, value)
-            if fits:
+            if fits and not objection(surface, ring, size, size, a, place, cap):
+                hand_over(surface, ring, size)
                 points[a, 0], points[a, 1], points[a, 2] = place
                 break
+
+
+@kernel(forceinline=True)
+def _faces_drawn(surface: Surface, ring: Ints, of_a: int, b: int) -> int:
+    """The faces on the edge with all their copies, or 0 if they are the last of a part."""
+    drawn = 0
+    for n in range(of_a):
+        if b in (ring[n, 1], ring[n, 2]):
+            part, left = surface.parts[ring[n, 0] // 3], surface.alive[surface.parts[ring[n, 0] // 3]]
+            for other in range(of_a if left <= of_a else 0):
+                is_lost = b in (ring[other, 1], ring[other, 2])
+                left -= is_lost and surface.parts[ring[other, 0] // 3] == part
+            if not left:
+                return 0
+            drawn += surface.copies[part]
+    return drawn
 
 
 @kernel(forceinline=True)
@@ -170,8 +226,8 @@ def _gather(
 
 
 @kernel(forceinline=True)
-def _faces_lost(ring: Ints, of_a: int, size: int, b: int, shared: Ints) -> int:
-    """The faces on the edge, or 0 if its collapse would change the topology (Dey et al. 1999).
+def _faces_lost(ring: Ints, of_a: int, size: int, b: int, shared: Ints) -> tuple[int, bool]:
+    """The faces on the edge, and whether its collapse keeps the topology (Dey et al. 1999).
 
     `shared` counts the faces that stay which each neighbour has with either end. It is left at 0.
     """
@@ -199,7 +255,7 @@ def _faces_lost(ring: Ints, of_a: int, size: int, b: int, shared: Ints) -> int:
         sound &= (shared[second, 0] == 0) | (shared[second, 1] == 0)
         sound &= (shared[third, 0] == 0) | (shared[third, 1] == 0)
         shared[second, 0] = shared[second, 1] = shared[third, 0] = shared[third, 1] = 0
-    return lost if sound and spanning < 2 else 0
+    return lost, sound and spanning < 2
 
 
 @kernel(error_model="numpy", forceinline=True)

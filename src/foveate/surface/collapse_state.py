@@ -10,10 +10,10 @@ from foveate.surface.quadrics import attribute_quadrics, shape_quadrics
 from foveate.surface.topology import members
 from foveate.surface.vectors import row
 
-FREE, SEAM, RIM, PINNED = range(4)
-"""A point's kind. A rim point has two edges that lack exactly two faces; a pinned one, more."""
-GONE = -1
-"""In place of a collapsed face's first point."""
+FREE, SEAM, RIM, LOCKED = range(4)
+"""A point's kind. A rim point is on an edge that has one face only."""
+GONE = NONE = -1
+"""In place of a collapsed face's first point, and of a witness or a face."""
 PATIENCE = 48
 """Failures at one point in a round: a hub of many faces would otherwise take quadratic time."""
 
@@ -26,10 +26,18 @@ class Surface(NamedTuple):
     """The quadrics of borders and seams; no rows if there are none."""
     faces: Ints
     values: Floats
-    """A row per corner: any texture coordinates, any colour, and last the material. Or no rows."""
-    scales: Floats
-    """Turns each channel but the material into a length."""
+    wedges: Ints
+    """See `layout.Corners`."""
+    parts: Ints
+    firsts: Ints
+    witnesses: Floats
+    links: Ints
+    """See `witnesses.chained`."""
+    copies: Ints
+    alive: Ints
+    """The faces that each part has left."""
     has_uv: bool
+    is_moving: bool
 
 
 class CollapseRound(NamedTuple):
@@ -43,13 +51,13 @@ class CollapseRound(NamedTuple):
 
 
 def begin_round(surface: Surface, *, last_resort: bool = False) -> CollapseRound:
-    points, _, patches, _, faces, values, scales, _ = surface
+    points, _, patches, lines, faces, values = surface[:6]
     around = members(faces.ravel(), len(points))
     paint = None
     if len(values):
         _mark_seams(surface, *around)
-        paint = attribute_quadrics(points, faces, patches, values, scales)
-    return CollapseRound(*around, shape_quadrics(points, faces, patches), paint, last_resort)
+        paint = attribute_quadrics(points, faces, patches, values)
+    return CollapseRound(*around, shape_quadrics(points, faces, patches, lines), paint, last_resort)
 
 
 @kernel(forceinline=True)
@@ -72,18 +80,28 @@ def _mark_seams(surface: Surface, corners: Ints, starts: Ints) -> None:
                     kinds[point] = SEAM
 
 
-@kernel()
 def compact(surface: Surface, sources: Ints) -> tuple[Surface, Ints]:
     """Close the gaps in place. `sources` is carried along, with a row per point."""
-    points, kinds, patches, lines, faces, values = surface[:6]
+    used, kept = _compact(surface, sources)
+    lengths = [used] * 4 + [kept, 3 * kept, 3 * kept, kept, kept]
+    shortened = [rows[:length] for rows, length in zip(surface[:9], lengths, strict=True)]
+    return Surface._make([*shortened, *surface[9:]]), sources[:used]
+
+
+@kernel()
+def _compact(surface: Surface, sources: Ints) -> tuple[int, int]:
+    points, kinds, patches, lines, faces, values, wedges, parts, firsts = surface[:9]
     numbers = np.zeros(len(points), np.int32)
     kept = used = 0
     for face in range(len(faces)):
         if faces[face, 0] != GONE:
+            parts[kept], firsts[kept] = parts[face], firsts[face]
             for k in range(3):
                 faces[kept, k], numbers[faces[face, k]] = faces[face, k], 1
                 for column in range(values.shape[1]):
                     values[3 * kept + k, column] = values[3 * face + k, column]
+                for column in range(2 if len(wedges) else 0):
+                    wedges[3 * kept + k, column] = wedges[3 * face + k, column]
             kept += 1
     for point in range(len(points)):
         if numbers[point]:
@@ -97,7 +115,4 @@ def compact(surface: Surface, sources: Ints) -> tuple[Surface, Ints]:
     for face in range(kept):
         for k in range(3):
             faces[face, k] = numbers[faces[face, k]]
-    at_points = points[:used], kinds[:used], patches[:used], lines[:used]
-    return Surface(
-        *at_points, faces[:kept], values[: 3 * kept], surface.scales, surface.has_uv
-    ), sources[:used]
+    return used, kept

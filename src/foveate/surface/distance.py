@@ -9,8 +9,10 @@ from foveate.core.mesh import Mesh
 from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel
 from foveate.runtime.threads import in_threads
+from foveate.surface.normalised_shape import face_normals
 from foveate.surface.vectors import along, cross, dot, minus, row
 
+SAMPLES = 50_000
 _LEAF_FACES = 2
 _BLOCK_POINTS = 1 << 14
 
@@ -35,6 +37,26 @@ def nearest_faces(vertices: Floats, faces: Ints, points: Floats) -> tuple[Ints, 
     parts = in_threads(lambda block: _nearest(block, triangles, boxes), blocks)
     found, distances = map(np.concatenate, zip(*parts, strict=True))
     return order[found], distances
+
+
+def largest_distance(points: Floats, faces: Ints, other_points: Floats, other_faces: Ints) -> float:
+    """Between two surfaces, either way round: from their vertices, and from points all over them."""
+    largest, pair = 0.0, ((points, faces), (other_points, other_faces))
+    for (vertices, corners), target in pair, pair[::-1]:
+        areas = np.linalg.norm(face_normals(vertices, corners), axis=1)
+        inside = spread_over(vertices, corners, areas, SAMPLES)[1]
+        used = vertices[np.bincount(corners.ravel(), minlength=len(vertices)) > 0]
+        largest = max(largest, nearest_faces(*target, np.vstack([used, inside]))[1].max())
+    return float(largest)
+
+
+def spread_over(vertices: Floats, faces: Ints, shares: Floats, count: int) -> tuple[Ints, Floats]:
+    """Points inside the faces, as many on each as its share earns; and the face of each."""
+    total = np.cumsum(shares, dtype=float)
+    chosen = np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])
+    weights = np.random.default_rng(0).dirichlet((1, 1, 1), count)
+    corners = vertices.take(faces.take(chosen, axis=0), axis=0)
+    return chosen, np.einsum("nk,nkc->nc", weights, corners)
 
 
 def _halved(centres: Floats, depth: int) -> Ints:
@@ -69,7 +91,7 @@ def _nearest(points: Floats, triangles: Floats, boxes: Floats) -> tuple[Ints, Fl
     for n in range(len(points)):
         point = row(points, n)
         # Neighbours in a file are mostly neighbours in space: the last answer is a tight bound.
-        best = _squared_distance(point, triangles, closest)
+        best = _to_face(point, triangles, closest)
         nodes[0], gaps[0], waiting = 1, 0, 1
         while waiting:
             waiting -= 1
@@ -79,7 +101,7 @@ def _nearest(points: Floats, triangles: Floats, boxes: Floats) -> tuple[Ints, Fl
             if node >= first_leaf:
                 start = (node - first_leaf) * _LEAF_FACES
                 for face in range(start, start + _LEAF_FACES):
-                    found = _squared_distance(point, triangles, face)
+                    found = _to_face(point, triangles, face)
                     if found < best:
                         best, closest = found, face
                 continue
@@ -100,17 +122,38 @@ def _gap(point: Vector, boxes: Floats, node: int) -> float:
 
 
 @kernel(error_model="numpy", forceinline=True)
-def _squared_distance(point: Vector, triangles: Floats, face: int) -> float:
-    a, b = minus(row(triangles, 3 * face), point), minus(row(triangles, 3 * face + 1), point)
-    c = minus(row(triangles, 3 * face + 2), point)
-    normal = cross(minus(b, a), minus(c, a))
-    if min(dot(normal, cross(a, b)), dot(normal, cross(b, c)), dot(normal, cross(c, a))) > 0:
-        return dot(normal, a) ** 2 / dot(normal, normal)
-    return min(_to_segment(a, b), _to_segment(b, c), _to_segment(c, a))
+def _to_face(point: Vector, triangles: Floats, face: int) -> float:
+    a, b, c = row(triangles, 3 * face), row(triangles, 3 * face + 1), row(triangles, 3 * face + 2)
+    return squared_distance(point, a, b, c)
 
 
 @kernel(error_model="numpy", forceinline=True)
-def _to_segment(a: Vector, b: Vector) -> float:
+def squared_distance(point: Vector, a: Vector, b: Vector, c: Vector) -> float:
+    a, b, c = minus(a, point), minus(b, point), minus(c, point)
+    normal = cross(minus(b, a), minus(c, a))
+    if min(dot(normal, cross(a, b)), dot(normal, cross(b, c)), dot(normal, cross(c, a))) > 0:
+        return dot(normal, a) ** 2 / dot(normal, normal)
+    return min(_on_segment(a, b)[0], _on_segment(b, c)[0], _on_segment(c, a)[0])
+
+
+@kernel(error_model="numpy")
+def nearest_weights(point: Vector, a: Vector, b: Vector, c: Vector) -> Vector:
+    """The corners' weights at a triangle's nearest point."""
+    a, b, c = minus(a, point), minus(b, point), minus(c, point)
+    normal = cross(minus(b, a), minus(c, a))
+    u, v, w = dot(normal, cross(b, c)), dot(normal, cross(c, a)), dot(normal, cross(a, b))
+    if min(u, v, w) > 0:
+        return u / (u + v + w), v / (u + v + w), w / (u + v + w)
+    (ab, s), (bc, t), (ca, r) = _on_segment(a, b), _on_segment(b, c), _on_segment(c, a)
+    if ab <= min(bc, ca):
+        return 1 - s, s, 0.0
+    return (0.0, 1 - t, t) if bc <= ca else (r, 0.0, 1 - r)
+
+
+@kernel(error_model="numpy", forceinline=True)
+def _on_segment(a: Vector, b: Vector) -> tuple[float, float]:
+    """The squared distance from the origin, and how far along the nearest point lies."""
     edge = minus(b, a)
-    foot = along(a, edge, min(max(-dot(a, edge) / (dot(edge, edge) + 1e-300), 0.0), 1.0))
-    return dot(foot, foot)
+    share = min(max(-dot(a, edge) / (dot(edge, edge) + 1e-300), 0.0), 1.0)
+    foot = along(a, edge, share)
+    return dot(foot, foot), share

@@ -7,6 +7,7 @@ Lindstrom and Turk (1998) found more accurate. Only those of borders and seams a
 A quadric is the upper half of a symmetric 4×4 matrix, in the first ten columns of a row. The
 faces' weighted area follows. In a `paint` row each channel then has its linear functions' sum.
 A `patch` row sums the original faces that a point stands for: normal, weighted area and area.
+Its last column is above 0 where the surface is not a manifold.
 """
 
 import numpy as np
@@ -16,7 +17,7 @@ from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel
 from foveate.surface.vectors import along, cross, dot, minus, row
 
-_WEIGHT, _CHANNELS = 10, 11
+WEIGHT, _CHANNELS, IRREGULAR = 10, 11, 5
 # Where a quadric is flatter than this, a merged point stays by the middle of its edge.
 _FLAT = 1e-3
 # Even on a plane a merge costs a little, so that short edges go first.
@@ -25,7 +26,7 @@ _SLOPE = 1e-7
 
 @kernel(error_model="numpy")
 def first_patches(points: Floats, faces: Ints, weights: Floats) -> Floats:
-    patches = np.zeros((len(points), 5))
+    patches = np.zeros((len(points), 6))
     for face in range(len(faces)):
         corner = row(points, faces[face, 0])
         normal = cross(
@@ -49,7 +50,7 @@ def mean_weight(patches: Floats, point: int) -> float:
 @kernel(error_model="numpy")
 def line_quadrics(points: Floats, patches: Floats, ends: Ints, widths: Floats) -> Floats:
     """The distance from each edge, counting as much as a strip of the surface this wide."""
-    lines = np.zeros((len(points) if len(ends) else 0, _WEIGHT))
+    lines = np.zeros((len(points) if len(ends) else 0, WEIGHT))
     for edge in range(len(ends)):
         start = row(points, ends[edge, 0])
         step = minus(row(points, ends[edge, 1]), start)
@@ -63,10 +64,12 @@ def line_quadrics(points: Floats, patches: Floats, ends: Ints, widths: Floats) -
 
 
 @kernel(error_model="numpy")
-def shape_quadrics(points: Floats, faces: Ints, patches: Floats) -> Floats:
+def shape_quadrics(points: Floats, faces: Ints, patches: Floats, lines: Floats) -> Floats:
     shape, weights = np.zeros((len(points), _CHANNELS)), np.empty(len(points))
     for point in range(len(points)):
         weights[point] = mean_weight(patches, point) / 3
+        for column in range(WEIGHT if len(lines) else 0):
+            shape[point, column] = lines[point, column]
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         corner = row(points, a)
@@ -76,29 +79,29 @@ def shape_quadrics(points: Floats, faces: Ints, patches: Floats) -> Floats:
         offset, scale = -dot(normal, corner), weight / area
         for k in range(3):
             _add_square(shape, faces[face, k], normal, offset, scale)
-            shape[faces[face, k], _WEIGHT] += weight * area
+            shape[faces[face, k], WEIGHT] += weight * area
     return shape
 
 
 @kernel(error_model="numpy")
 def attribute_quadrics(
-    points: Floats, faces: Ints, patches: Floats, values: Floats, scales: Floats
+    points: Floats, faces: Ints, patches: Floats, values: Floats
 ) -> Floats:
-    """`values` has a row per corner, and `scales` turns each channel into a length."""
-    columns = _CHANNELS + 4 * len(scales)
+    channels = values.shape[1] - 1
+    columns = _CHANNELS + 4 * channels
     paint, own = np.zeros((len(points), columns)), np.empty((1, columns))
     for face in range(len(faces)):
         corner = row(points, faces[face, 0])
         to_b, to_c, area = gradients(
             corner, row(points, faces[face, 1]), row(points, faces[face, 2])
         )
-        for column in range(_WEIGHT):
+        for column in range(WEIGHT):
             own[0, column] = 0
-        own[0, _WEIGHT] = area
-        for n in range(len(scales)):
-            first = scales[n] * values[3 * face, n]
-            slope = along((0.0, 0.0, 0.0), to_b, scales[n] * values[3 * face + 1, n] - first)
-            slope = along(slope, to_c, scales[n] * values[3 * face + 2, n] - first)
+        own[0, WEIGHT] = area
+        for n in range(channels):
+            first = float(values[3 * face, n])
+            slope = along((0.0, 0.0, 0.0), to_b, values[3 * face + 1, n] - first)
+            slope = along(slope, to_c, values[3 * face + 2, n] - first)
             offset, at = first - dot(slope, corner), _CHANNELS + 4 * n
             _add_square(own, 0, slope, offset, area)
             own[0, at], own[0, at + 1] = area * slope[0], area * slope[1]
@@ -135,7 +138,7 @@ def best_place(
         zz, x, y, z = zz + more[5], x + more[6], y + more[7], z + more[8]
         constant += more[9]
         # Each channel takes its best value, which leaves a quadric in position alone.
-        per_area = 1 / (paint[a, _WEIGHT] + paint[b, _WEIGHT])
+        per_area = 1 / (paint[a, WEIGHT] + paint[b, WEIGHT])
         for at in range(_CHANNELS, paint.shape[1], 4):
             i, j = paint[a, at] + paint[b, at], paint[a, at + 1] + paint[b, at + 1]
             k, d = paint[a, at + 2] + paint[b, at + 2], paint[a, at + 3] + paint[b, at + 3]
@@ -160,27 +163,25 @@ def best_place(
         step = dot(inverse[0], slope), dot(inverse[1], slope), dot(inverse[2], slope)
         place = along(place, step, scale)
     cost = _error((xx, xy, xz, yy, yz, zz, x, y, z, constant), place)
-    return place, cost + _SLOPE * (shape[a, _WEIGHT] + shape[b, _WEIGHT]) * dot(edge, edge)
+    return place, cost + _SLOPE * (shape[a, WEIGHT] + shape[b, WEIGHT]) * dot(edge, edge)
 
 
 @kernel(error_model="numpy", forceinline=True)
-def cost_of_moving(points: Floats, shape: Floats, lines: Floats, a: int, b: int) -> float:
+def cost_of_moving(points: Floats, shape: Floats, a: int, b: int) -> float:
     """The cost in shape of moving a onto b."""
     edge = minus(row(points, b), row(points, a))
     cost = _error(_sum(shape, a, b), row(points, b))
-    if len(lines):
-        cost += _error(_sum(lines, a, b), row(points, b))
-    return float(cost + _SLOPE * (shape[a, _WEIGHT] + shape[b, _WEIGHT]) * dot(edge, edge))
+    return float(cost + _SLOPE * (shape[a, WEIGHT] + shape[b, WEIGHT]) * dot(edge, edge))
 
 
 @kernel(error_model="numpy", forceinline=True)
 def best_value(paint: Floats, a: int, b: int, channel: int, place: Vector) -> float:
-    """A channel's scaled value where a and b meet."""
+    """A channel's value where a and b meet."""
     at = _CHANNELS + 4 * channel
     total = paint[a, at + 3] + paint[b, at + 3]
     for axis in range(3):
         total += (paint[a, at + axis] + paint[b, at + axis]) * place[axis]
-    return float(total / (paint[a, _WEIGHT] + paint[b, _WEIGHT]))
+    return float(total / (paint[a, WEIGHT] + paint[b, WEIGHT]))
 
 
 @kernel(forceinline=True)

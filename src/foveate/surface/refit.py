@@ -9,13 +9,14 @@ from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.mesh import Mesh
 from foveate.runtime.compiled import kernel
 from foveate.surface.collapse import move_points
-from foveate.surface.collapse_state import FREE, Surface, begin_round
-from foveate.surface.distance import nearest_faces
+from foveate.surface.collapse_state import RIM, Surface, begin_round
+from foveate.surface.distance import nearest_faces, spread_over
+from foveate.surface.layout import T
 from foveate.surface.quadrics import gradients
 from foveate.surface.vectors import along, cross, dot, minus, row
 
-# With fewer original faces than this for each one left, there is little to gain.
-_LEAST_REDUCTION = 4
+# A large result with fewer original faces than this for each of its own gains too little.
+_LEAST_REDUCTION, _LARGE_FACES = 4, 50_000
 _SAMPLES_PER_FACE, _MOST_PER_FACE, _CHEAP_SAMPLES = 6, 30, 24_000
 # A small result gains most from further rounds, and they cost it least.
 _ROUNDS, _SMALL_ROUNDS, _SMALL_FACES, _STEPS = 2, 4, 3000, 3
@@ -24,30 +25,32 @@ _DAMPING, _PAINTED_DAMPING = 0.01, 0.1
 _OVERSHOOT = 1.5
 
 
-def refit(surface: Surface, vertices: Floats, original: Mesh, weights: Floats) -> None:
-    """Move the free points in place. `vertices` are the original's, in the surface's units."""
+def refit(
+    surface: Surface, vertices: Floats, original: Mesh, weights: Floats, cap: float
+) -> None:
+    """Move the inner points in place. `vertices` are the original's, in the surface's units."""
     points, faces = surface.points, surface.faces
-    if len(original.faces) < _LEAST_REDUCTION * len(faces):
+    if len(faces) > max(len(original.faces) / _LEAST_REDUCTION, _LARGE_FACES):
         return
     count = np.clip(_CHEAP_SAMPLES, _SAMPLES_PER_FACE * len(faces), _MOST_PER_FACE * len(faces))
-    samples, says = _samples(vertices, original, weights, count)
+    # Samples are spread as the simplified faces are.
+    crowding = np.cbrt(weights).take(original.faces[:, 0])
+    shares = np.minimum(original.face_areas * crowding, np.inf)
+    shares = np.minimum(shares, np.quantile(shares[::7], 0.98) * len(original.faces) / len(faces))
+    chosen, samples = spread_over(vertices, original.faces, shares, count)
+    says = crowding[chosen] ** 2 * original.face_areas[chosen] / shares[chosen]
     damping = _PAINTED_DAMPING if len(surface.values) else _DAMPING
+    now, is_free = begin_round(surface), surface.kinds < (RIM if T("MOVESEAM",1) else 1)
+    if surface.is_moving:
+        # Parts that meet take their poses from their own vertices, which agree only where they are.
+        part = np.empty(len(points), np.int32)
+        part[faces] = surface.parts[:, None]
+        is_free[faces[part[faces] != surface.parts[:, None]]] = False
     for _ in range(_SMALL_ROUNDS if len(faces) < _SMALL_FACES else _ROUNDS):
-        now = begin_round(surface)
         found, distances = nearest_faces(points, faces, samples)
-        corners, floor = faces.take(found, axis=0), 0.3 * float(np.median(distances)) + 1e-9
-        fitted = _fitted(points, surface.kinds == FREE, corners, samples, says, floor, damping)
-        move_points(surface, now, fitted - points)
-
-
-def _samples(vertices: Floats, mesh: Mesh, weights: Floats, count: int) -> tuple[Floats, Floats]:
-    """Points spread as the simplified faces are, and how much say each has."""
-    crowding = np.cbrt(weights).take(mesh.faces[:, 0])
-    total = np.cumsum(mesh.face_areas * crowding)
-    chosen = np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])
-    shares = np.random.default_rng(0).dirichlet((1, 1, 1), count)
-    corners = vertices.take(mesh.faces.take(chosen, axis=0), axis=0)
-    return np.einsum("nk,nkc->nc", shares, corners), crowding[chosen]
+        floor = 0.3 * float(np.median(distances)) + 0.1 * float(distances.mean()) + 1e-9
+        fitted = _fitted(points, is_free, faces.take(found, axis=0), samples, says, floor, damping)
+        move_points(surface, now, fitted - points, cap)
 
 
 @kernel(error_model="numpy")

@@ -1,36 +1,54 @@
 """Fewer triangles, kept where people look."""
 
 import math
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveate.core.arrays import Floats, Ints
+from foveate.core.arrays import Bools, Floats, Ints, unit
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
-from foveate.surface.collapse import collapse_edges, price_edges
-from foveate.surface.collapse_state import PINNED, RIM, Surface, begin_round, compact
+from foveate.surface.collapse_rounds import collapse_down
+from foveate.surface.collapse_setup import final_face_width, first_surface
+from foveate.surface.distance import largest_distance
 from foveate.surface.importance import importance
-from foveate.surface.normalised_shape import unit_points
-from foveate.surface.quadrics import first_patches, line_quadrics
+from foveate.surface.layout import Corners, Layout, corners_of
+from foveate.surface.normalised_shape import face_normals, unit_points
 from foveate.surface.refit import refit
 from foveate.surface.seams import split_vertices
-from foveate.surface.stitch import edge_ends, next_corners, stitch
-from foveate.surface.topology import members
+from foveate.surface.stitch import stitch
+from foveate.surface.transfer import Transfer, transfer
 
-# A border or a seam counts as much as a strip of the surface this many final faces wide.
-_BORDER_WIDTH, _SEAM_WIDTH = 40, 2
-# Black for white counts as this share of the diagonal; a texture's slide, as this share of itself.
-_COLOUR_LENGTH, _SLIDE = 0.005, 0.5
-# The share of the edges on offer in a round: bold while far from the goal, careful near it.
-_BOLD, _CAREFUL = 0.5, 0.12
+# A flat face takes a normal from the original, unless its cosine to that is lower than this.
+_STILL_FACING = 0.3
 
 
-def simplify(mesh: Mesh, faces: int, weights: ArrayLike | None = None) -> Mesh:
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """A simplified mesh, and what it takes to give it any other values that the original had."""
+
+    mesh: Mesh
+    is_limited: bool
+    """Whether the limit on the error kept it from getting smaller."""
+    points: Ints
+    """(faces, 3): corners with the same number lie at the same place."""
+    parts: Ints
+    wedges: Ints
+    """(faces, 3, 2); see `Corners`."""
+    transfer: Transfer | None
+    flat_sources: Ints | None
+    """For a face that is shaded flat, the original's corner whose normal it has; else -1."""
+
+
+def simplify(
+    mesh: Mesh, faces: int, weights: ArrayLike | None = None, *, max_error: float = math.inf
+) -> Mesh:
     """Reduce a mesh by quadric edge collapse (Garland and Heckbert 1997).
 
-    Borders, holes, separate parts, colours, textures and their seams are kept.
+    Its materials and groups are kept, and its colours, texture coordinates and normals follow the
+    shape. For a glTF file's skins, animations and all else, use `simplify_file`.
 
     Parameters
     ----------
@@ -40,6 +58,8 @@ def simplify(mesh: Mesh, faces: int, weights: ArrayLike | None = None) -> Mesh:
         How many triangles to keep.
     weights
         Attention at each vertex, such as a prediction's `.map`; NaN counts as none.
+    max_error
+        A distance in the mesh's unit. More faces are kept if fewer would stray further than this.
 
     Returns
     -------
@@ -56,91 +76,86 @@ def simplify(mesh: Mesh, faces: int, weights: ArrayLike | None = None) -> Mesh:
     """
     if not isinstance(faces, Integral) or faces < 1:
         raise UsageError(f"The number of faces is a whole number from 1, not {faces!r}.")
+    if not max_error > 0:
+        raise UsageError(f"max_error is a distance above 0, not {max_error!r}.")
     weight = np.ones(len(mesh.vertices)) if weights is None else importance(mesh, weights)
     if faces >= len(mesh.faces):
         return mesh
-    placed = unit_points(mesh)
-    surface = _prepared(mesh, placed.copy(), weight, faces)
-    surface, sources = _reduced(surface, int(faces))
-    refit(surface, placed, mesh, weight)
+    return reduce(mesh, Layout.of(mesh), int(faces), weight, max_error).mesh
+
+
+def reduce(mesh: Mesh, layout: Layout, goal: int, weights: Floats, max_error: float) -> Reduction:
+    """`goal` counts every copy of a face. With 0, `max_error` alone decides."""
+    diagonal, placed = math.dist(*mesh.bounds), unit_points(mesh)
+    motion = None if layout.motion is None else layout.motion / diagonal
+    stitched = stitch(placed, mesh.faces, layout.parts if layout.is_oriented else None, motion)
+    limit, is_strict = max_error / diagonal, False
+    width = final_face_width(mesh, goal * len(mesh.faces) / layout.copies[layout.parts].sum(), limit)
+    corners = corners_of(mesh, layout, stitched, width)
+    while True:
+        surface = first_surface(placed, stitched, corners, layout, weights, width, is_strict)
+        surface, sources, cap, is_limited, is_loose = collapse_down(
+            surface, goal, limit, keeps_parts=is_strict
+        )
+        refit(surface, placed, mesh, weights, cap)
+        # Witnesses are a sample, and cannot tell how far a part that has gone lies from the rest.
+        if math.isinf(limit) or (3 * cap < limit and not is_loose):
+            break
+        excess = largest_distance(placed, stitched.faces, surface.points, surface.faces)
+        if (excess := excess * diagonal / max_error) <= 1:
+            break
+        if is_strict or not is_loose:
+            limit = min(limit, cap) * max(0.95 / excess, 0.5)
+        is_strict = True
     # Adding only the move leaves a vertex that stayed exactly where the file has it.
-    moves = (surface.points - placed[sources]) * math.dist(*mesh.bounds)
-    return _as_mesh(mesh, mesh.vertices[sources] + moves, surface)
+    vertices = mesh.vertices[sources] + (surface.points - placed[sources]) * diagonal
+    faces, wedges = surface.faces, surface.wedges.reshape(-1, 3, 2)
+    found = None
+    if len(wedges):
+        triangles = surface.points.take(faces, axis=0)
+        found = transfer(placed, stitched, corners.wedges[:, 0].copy(), triangles, wedges[..., 0])
+    flat = _flat_sources(mesh, corners, wedges, found)
+    result = _as_mesh(mesh, vertices, faces, wedges, found, flat)
+    return Reduction(result, is_limited, faces, surface.parts, wedges, found, flat)
 
 
-def _prepared(mesh: Mesh, points: Floats, weights: Floats, goal: int) -> Surface:
-    faces, corners, twin = stitch(points, mesh.faces)
-    area = mesh.face_areas.sum() / math.dist(*mesh.bounds) ** 2
-    face_width = math.sqrt(area / goal)
-    rims = np.unique(np.sort(edge_ends(faces, np.flatnonzero(twin < 0))), axis=0)
-    degrees = np.bincount(rims.ravel(), minlength=len(points))
-    kinds = (np.where(degrees == 2, RIM, PINNED) * (degrees > 0)).astype(np.uint8)
-
-    values, scales = _channels(mesh, corners.ravel(), area)
-    seams = rims[:0]
-    if len(values):
-        edges = np.flatnonzero(twin > np.arange(len(twin)))
-        wedges = split_vertices(faces, len(points), values)[0].ravel()
-        across = twin[edges]
-        parted = wedges[edges] != wedges[next_corners(across)]
-        parted |= wedges[across] != wedges[next_corners(edges)]
-        seams = edge_ends(faces, edges[parted])
-    widths = face_width * np.repeat([_BORDER_WIDTH, _SEAM_WIDTH], [len(rims), len(seams)])
-    patches = first_patches(points, faces, weights)
-    lines = line_quadrics(points, patches, np.vstack([rims, seams]), widths)
-    return Surface(points, kinds, patches, lines, faces, values, scales, mesh.uv is not None)
+def _flat_sources(mesh: Mesh, corners: Corners, wedges: Ints, found: Transfer | None) -> Ints | None:
+    if found is None or mesh.normals is None:
+        return None
+    is_flat: Bools = np.zeros(corners.wedges.max() + 1, bool)
+    is_flat[corners.wedges[:, 0]] = np.repeat(corners.is_flat, 3)
+    return np.where(is_flat[wedges[:, 0, 0]], found.typical(mesh.normals.reshape(-1, 3)), -1)
 
 
-def _channels(mesh: Mesh, corners: Ints, area: float) -> tuple[Floats, Floats]:
-    """A `Surface`'s values and scales."""
-    columns: list[np.ndarray] = []
-    scales: list[float] = []
-    if mesh.uv is not None:
-        u, v = np.diff(mesh.uv.astype(float), axis=1).T
-        covered = np.abs(u[0] * v[1] - u[1] * v[0]).sum() / 2
-        columns.append(mesh.uv.reshape(-1, 2).take(corners, axis=0))
-        scales += [_SLIDE * math.sqrt(area / (covered or 1))] * 2
-    if mesh.colours is not None:
-        columns.append(mesh.colours.take(mesh.faces.take(corners), axis=0))
-        scales += [_COLOUR_LENGTH / 255] * 3
-    if mesh.face_textures is not None:
-        columns.append(mesh.face_textures.take(corners // 3)[:, None])
-    elif columns:
-        columns.append(np.zeros((len(corners), 1), np.float32))
-    return np.hstack(columns or [np.empty((0, 0))], dtype=np.float32), np.array(scales)
-
-
-def _reduced(surface: Surface, goal: int) -> tuple[Surface, Ints]:
-    """The surface after the collapses, and the vertex of the mesh that each point was."""
-    surface, sources = compact(surface, np.arange(len(surface.points)))
-    for last_resort in False, True:
-        spare = 0
-        while (surplus := len(surface.faces) - goal) > 0:
-            now = begin_round(surface, last_resort=last_resort)
-            pairs, costs = price_edges(surface, now)
-            # A float's exponent sorts it to within a factor of two, in linear time.
-            order = members(costs.view(np.int32) >> 23 & 255, 256)[0]
-            share = min(_CAREFUL * math.sqrt(len(surface.faces) / goal), _BOLD)
-            offers = min(int(share * 1.5 * len(surface.faces)), surplus)
-            if collapse_edges(surface, now, pairs, order, offers, surplus + spare):
-                surface, sources = compact(surface, sources)
-            elif surplus == 1 and not spare:
-                spare = 1
-            else:
-                break
-    return surface, sources
-
-
-def _as_mesh(original: Mesh, vertices: Floats, surface: Surface) -> Mesh:
-    faces, values = surface.faces, surface.values
-    uv = colours = materials = None
-    if original.uv is not None:
-        uv = values[:, :2].reshape(-1, 3, 2)
-    if original.face_textures is not None:
-        materials = values[::3, -1]
-    if original.colours is not None:
-        at_corners = np.rint(values[:, -4:-1])
-        faces, corners = split_vertices(faces, len(vertices), at_corners)
-        vertices, colours = vertices[surface.faces.take(corners)], at_corners[corners].astype("u1")
-    textures = original.materials
-    return Mesh(vertices, faces, colours, uv, textures, materials, up=original.up)
+def _as_mesh(
+    mesh: Mesh, vertices: Floats, faces: Ints, wedges: Ints, found: Transfer | None, flat: Ints | None
+) -> Mesh:
+    uv = colours = normals = None
+    parents = np.zeros(len(faces), int) if found is None else found.at_corners.corners[:, 0, 0] // 3
+    if found and mesh.uv is not None:
+        uv = found.fitted(mesh.uv.reshape(-1, 2), wedges[..., 0])
+    if found and mesh.normals is not None and flat is not None:
+        authored = mesh.normals.reshape(-1, 3)
+        normals = found.fitted(authored, wedges[..., 1], bounded=False)
+        own, taken = unit(face_normals(vertices - vertices[0], faces)), authored[flat]
+        has_turned = (np.einsum("ij,ij->i", own, taken) < _STILL_FACING) & taken.any(axis=1)
+        taken[has_turned] = own[has_turned]
+        normals[flat >= 0] = taken[flat >= 0, None]
+    if found and mesh.colours is not None:
+        at_corners = found.fitted(mesh.colours.take(mesh.faces.ravel(), axis=0), wedges[..., 1])
+        at_corners = np.rint(at_corners).reshape(-1, 3)
+        split, firsts = split_vertices(faces, len(vertices), at_corners)
+        vertices, faces, colours = vertices[faces.take(firsts)], split, at_corners[firsts].astype("u1")
+    return Mesh(
+        vertices,
+        faces,
+        colours,
+        uv,
+        mesh.materials,
+        None if mesh.face_textures is None else mesh.face_textures[parents],
+        up=mesh.up,
+        normals=normals,
+        groups=mesh.groups,
+        face_groups=None if mesh.face_groups is None else mesh.face_groups[parents],
+        unread=mesh.unread,
+    )

@@ -9,6 +9,8 @@ from foveate.core.errors import FoveateError
 from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals
 from foveate.surface.topology import BORDER, CROWDED, group_by_cell, members, turn_outwards, twins
 
+_SAME_MOTION = 1e-4
+
 
 class Stitched(NamedTuple):
     faces: Ints
@@ -18,11 +20,12 @@ class Stitched(NamedTuple):
     """See `topology.twins`."""
 
 
-def stitch(points: Floats, faces: Ints) -> Stitched:
+def stitch(points: Floats, faces: Ints, parts: Ints | None, motion: Floats | None) -> Stitched:
     """Weld open edges that meet, drop repeated faces, and make the winding agree.
 
     Unlike a `Shape`, this leaves closed parts that touch apart, and keeps a sliver whose loss
-    would open a crack. `points` are `unit_points`.
+    would open a crack. `points` are `unit_points`. Given `parts`, the winding is left as it is, and a
+    face repeats only one of its own part and side. Points whose `motion` differs stay apart.
     """
 
     def of(faces: Ints, corners: Ints) -> Stitched:
@@ -38,6 +41,10 @@ def stitch(points: Floats, faces: Ints) -> Stitched:
     is_open[edge_ends(faces, np.flatnonzero(twin == BORDER))] = True
     if len(loose := np.flatnonzero(is_open)):
         groups, count = group_by_cell(points[loose], WELD_DISTANCE)
+        if motion is not None:
+            poses = group_by_cell(np.ascontiguousarray(motion[loose, :3]) / 4, _SAME_MOTION)[0]
+            found, groups = np.unique(groups.astype(np.int64) << 32 | poses, return_inverse=True)
+            groups, count = groups.astype(np.int32), len(found)
         if count < len(loose):
             order, starts = members(groups, count)
             welded = np.arange(len(points), dtype=np.int32)
@@ -46,11 +53,15 @@ def stitch(points: Floats, faces: Ints) -> Stitched:
 
     across = twin[0::3] // 3
     suspects = np.flatnonzero((twin[0::3] == CROWDED) | (across >= 0) & (across == twin[1::3] // 3))
-    _, first = np.unique(np.sort(faces[suspects]), axis=0, return_index=True)
+    keys = np.sort(faces[suspects])
+    if parts is not None:
+        side = (faces[suspects] < np.roll(faces[suspects], 1, axis=1)).sum(axis=1)
+        keys = np.column_stack([keys, side, parts[corners[suspects, 0] // 3]])
+    _, first = np.unique(keys, axis=0, return_index=True)
     if len(repeats := np.delete(suspects, first)):
         faces, corners, twin = of(np.delete(faces, repeats, 0), np.delete(corners, repeats, 0))
 
-    if ((faces.take(twin) == faces.ravel()) & (twin >= 0)).any():
+    if parts is None and ((faces.take(twin) == faces.ravel()) & (twin >= 0)).any():
         normals = face_normals(points, faces)
         normals[~normals.any(axis=1)] = 1e-15
         turned = normals.copy()

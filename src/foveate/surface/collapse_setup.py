@@ -1,0 +1,113 @@
+"""A mesh made ready for its first round of collapses."""
+
+import math
+
+import numpy as np
+
+from foveate.core.arrays import Floats, Ints, unit
+from foveate.core.mesh import Mesh
+from foveate.surface.collapse_state import LOCKED, RIM, Surface
+from foveate.surface.distance import spread_over
+from foveate.surface.layout import Corners, Layout, T
+from foveate.surface.normalised_shape import face_normals
+from foveate.surface.quadrics import IRREGULAR, first_patches, line_quadrics
+from foveate.surface.stitch import Stitched, edge_ends, next_corners
+from foveate.surface.topology import BORDER, CROWDED
+from foveate.surface.witnesses import chained
+
+# A line counts as much as a strip of the surface this many final faces wide. An unseen seam is one
+# of values that no material shows, such as spare texture coordinates.
+_BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = T("BORDER",40), T("SEAM",2), T("UNSEEN",0.05)
+# Faces at an edge that are nearer than this cosine make a knife's edge, which is like a border.
+_FOLDED = 0.95
+_WITNESSES_PER_FACE, _LEAST_WITNESSES, _MOST_WITNESSES = 2, 10_000, 200_000
+
+
+def final_face_width(mesh: Mesh, goal: float, limit: float) -> float:
+    """In the unit box. Faces that are wider already, such as a floor's, take no more of the goal."""
+    if not goal:
+        # The chord that strays this far from a curve with a radius of a fiftieth of the box.
+        return 0.4 * math.sqrt(limit)
+    stride = 1 + len(mesh.faces) // 4096
+    areas = np.sort(mesh.face_areas[::stride]) / math.dist(*mesh.bounds) ** 2
+    left = goal / stride - np.arange(len(areas))[::-1]
+    shares = np.cumsum(areas) / np.where(left > 0, left, 1e-300)
+    return math.sqrt(max(shares.min(where=shares > 0, initial=1), 1e-14))
+
+
+def first_surface(
+    points: Floats,
+    stitched: Stitched,
+    corners: Corners,
+    layout: Layout,
+    weights: Floats,
+    face_width: float,
+    is_strict: bool,
+) -> Surface:
+    """If `is_strict`, every vertex is a witness."""
+    faces, twin = stitched.faces, stitched.twins
+    normals = face_normals(points, faces)
+    rims = edge_ends(faces, np.flatnonzero(twin == BORDER))
+    degrees = np.bincount(rims.ravel(), minlength=len(points))
+    kinds = np.where(degrees > 0, RIM, 0).astype(np.uint8)
+    if layout.locked is not None:
+        kinds[layout.locked] = LOCKED
+    patches = first_patches(points, faces, weights)
+    patches[edge_ends(faces, np.flatnonzero(twin == CROWDED)), IRREGULAR] = 1
+    patches[degrees > 2, IRREGULAR] = 1
+
+    edges = [rims, _folds(points, stitched, normals), *_seams(stitched, corners)]
+    widths = np.repeat([_BORDER_WIDTH, _SEAM_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH], list(map(len, edges)))
+    lines = line_quadrics(points, patches, np.vstack(edges), face_width * widths)
+
+    areas = np.minimum(np.sqrt(np.einsum("ij,ij->i", normals, normals)), face_width**2)
+    count = int(np.clip(_WITNESSES_PER_FACE * areas.sum() / face_width**2, _LEAST_WITNESSES, _MOST_WITNESSES))
+    holders, inside = spread_over(points, faces, areas, count)
+    corner_of = np.full(len(points), -1)
+    corner_of[faces.ravel()] = np.arange(faces.size)
+    chosen = corner_of[corner_of >= 0]
+    if not is_strict and len(chosen) > count:
+        chosen = chosen[np.sort(np.random.default_rng(0).choice(len(chosen), count, replace=False))]
+    firsts, links = chained(np.append(holders, chosen // 3), len(faces))
+    parts = layout.parts.take(stitched.corners[:, 0] // 3)
+    return Surface(
+        points.copy(),
+        kinds,
+        patches,
+        lines,
+        faces.copy(),
+        corners.values.copy(),
+        corners.wedges.copy(),
+        parts,
+        firsts,
+        np.vstack([inside, points[faces.take(chosen)]]),
+        links,
+        layout.copies,
+        np.bincount(parts, minlength=len(layout.copies)),
+        corners.has_uv,
+        layout.motion is not None,
+    )
+
+
+def _seams(stitched: Stitched, corners: Corners) -> tuple[Ints, Ints]:
+    """The ends of the edges across which values differ: visibly, and unseen."""
+    edges = np.flatnonzero(stitched.twins > np.arange(len(stitched.twins)))
+    if not len(corners.values):
+        return edge_ends(stitched.faces, edges[:0]), edge_ends(stitched.faces, edges[:0])
+
+    def parted(rows: np.ndarray, edges: Ints) -> np.ndarray:
+        across = stitched.twins[edges]
+        differs = rows[edges] != rows[next_corners(across)]
+        return np.asarray((differs | (rows[across] != rows[next_corners(edges)])).any(axis=1))
+
+    edges = edges[parted(corners.wedges[:, :1], edges)]
+    is_seen = parted(corners.values, edges)
+    return edge_ends(stitched.faces, edges[is_seen]), edge_ends(stitched.faces, edges[~is_seen])
+
+
+def _folds(points: Floats, stitched: Stitched, normals: Floats) -> Ints:
+    """The ends of the edges where a sheet with two sides ends."""
+    twin, units = stitched.twins, unit(normals)
+    edges = np.flatnonzero(twin > np.arange(len(twin)))
+    cosines = np.einsum("ij,ij->i", units.take(edges // 3, 0), units.take(twin[edges] // 3, 0))
+    return edge_ends(stitched.faces, edges[cosines < -_FOLDED])

@@ -1,0 +1,74 @@
+"""Points of the original surface that hold each collapse to a true distance (Klein et al. 1996).
+
+A quadric weighs an error by its area, and forgets earlier ones, so a limb can wear away unseen. Each
+witness is kept with a face that lies near it, and a change that leaves one too far off is refused.
+"""
+
+import numpy as np
+
+from foveate.core.arrays import Floats, Ints
+from foveate.core.view import Vector
+from foveate.runtime.compiled import kernel
+from foveate.surface.collapse_state import NONE, Surface
+from foveate.surface.distance import squared_distance
+from foveate.surface.vectors import dot, minus, row
+
+
+@kernel()
+def chained(holders: Ints, faces: int) -> tuple[Ints, Ints]:
+    """Each face's first witness; and for each witness the next of its face, and room for a face."""
+    firsts, links = np.full(faces, NONE, np.int32), np.empty((len(holders), 2), np.int32)
+    for witness in range(len(holders)):
+        links[witness, 0], firsts[holders[witness]] = firsts[holders[witness]], witness
+    return firsts, links
+
+
+@kernel(error_model="numpy", forceinline=True)
+def objection(
+    surface: Surface, ring: Ints, moved: int, size: int, b: int, place: Vector, cap: float
+) -> float:
+    """0 if the witnesses of the ring's first `moved` faces stay within `cap`; else one's distance.
+
+    The ring's hub is to go to `place`, and its faces that hold b to vanish. Each witness's next face
+    is noted for `hand_over`. If no face is left, the distance is to `place`.
+    """
+    points, links, near_enough = surface.points, surface.links, (cap / 3) ** 2
+    for n in range(moved):
+        witness = surface.firsts[ring[n, 0] // 3]
+        while witness != NONE:
+            point = row(surface.witnesses, witness)
+            best, chosen = np.inf, NONE
+            for turn in range(n, n + size):
+                other = turn - size if turn >= size else turn
+                second, third = ring[other, 1], ring[other, 2]
+                if b in (second, third):
+                    continue
+                found = squared_distance(point, place, row(points, second), row(points, third))
+                if found < best:
+                    best, chosen = found, ring[other, 0] // 3
+                    if best <= near_enough:
+                        break
+            if chosen == NONE:
+                best = dot(minus(point, place), minus(point, place))
+            if best > cap * cap:
+                return float(np.sqrt(best))
+            links[witness, 1] = chosen
+            witness = links[witness, 0]
+    return 0.0
+
+
+@kernel(forceinline=True)
+def hand_over(surface: Surface, ring: Ints, moved: int) -> None:
+    """Give each witness to the face that `objection` chose."""
+    firsts, links, waiting = surface.firsts, surface.links, NONE
+    for n in range(moved):
+        witness, firsts[ring[n, 0] // 3] = firsts[ring[n, 0] // 3], NONE
+        while witness != NONE:
+            following = links[witness, 0]
+            links[witness, 0], waiting = waiting, witness
+            witness = following
+    while waiting != NONE:
+        following, face = links[waiting, 0], links[waiting, 1]
+        if face != NONE:
+            links[waiting, 0], firsts[face] = firsts[face], waiting
+        waiting = following
