@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from foveate.core.arrays import Floats, Ints, Pixels, unit
+from foveate.core.arrays import Bools, Floats, Ints, Pixels, unit
 from foveate.core.errors import FoveateError, UsageError
 from foveate.core.limits import MAX_FACES, MAX_VERTICES
 from foveate.core.material import Material, Texture
+from foveate.core.scenery import find_scenery
 
 # The model's right, up and front for each up axis. A Z-up model faces -Y, as in Blender.
 UP_AXES = {
@@ -191,15 +192,22 @@ class Mesh:
     @cached_property
     def bounds(self) -> Floats:
         """The lowest and highest corner of the box around the surface, stray vertices aside."""
-        used = self.vertex_areas > 0
-        columns = [column[used] for column in self.vertices.T]
-        return _frozen([[c.min() for c in columns], [c.max() for c in columns]], float)
+        return self._box(self.vertex_areas > 0)
+
+    @cached_property
+    def scenery(self) -> Bools:
+        """For each face, whether it is part of a huge ground or backdrop, or a far stray speck."""
+        return _frozen(find_scenery(self.vertices, self.faces, self.face_areas, self.bounds), bool)
+
+    @cached_property
+    def subject(self) -> Floats:
+        """The box that a viewer would frame: `bounds`, but without the `scenery`."""
+        return self._box(self._in_subject()) if self.scenery.any() else self.bounds
 
     @cached_property
     def outline(self) -> tuple[Floats, Floats]:
-        """Each used vertex's height above the centre of `bounds`, and distance from the up axis."""
-        used = self.vertex_areas > 0
-        centred = self.vertices.compress(used, axis=0) - self.bounds.mean(axis=0)
+        """For the vertices of `subject`: height above its centre, and distance from the up axis."""
+        centred = self.vertices.compress(self._in_subject(), axis=0) - self.subject.mean(axis=0)
         right, up, front = np.array(UP_AXES[self.up], float) @ centred.T
         return up.copy(), np.sqrt(right * right + front * front)
 
@@ -215,6 +223,15 @@ class Mesh:
         a, b, c = self.vertices.take(self.faces.take(faces, axis=0).T, axis=0)
         # From one corner, since single-precision weights do not quite sum to 1.
         return np.asarray(a + barycentric[:, 1:2] * (b - a) + barycentric[:, 2:] * (c - a))
+
+    def _in_subject(self) -> Bools:
+        used = self.vertex_areas > 0
+        used[self.faces[self.scenery]] = False
+        return used
+
+    def _box(self, chosen: Bools) -> Floats:
+        columns = [column[chosen] for column in self.vertices.T]
+        return _frozen([[c.min() for c in columns], [c.max() for c in columns]], float)
 
     def _blocks(self) -> list[Ints]:
         return np.split(self.faces, range(_BLOCK_FACES, len(self.faces), _BLOCK_FACES))

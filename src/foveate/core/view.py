@@ -79,7 +79,7 @@ class Camera:
         field_deg: float = 30,
         fill: float = 0.94,
     ) -> "Camera":
-        """A camera that shows the whole mesh, at a scale that is the same for every azimuth.
+        """A camera that shows the mesh's `subject`, at a scale that is the same for every azimuth.
 
         Parameters
         ----------
@@ -123,8 +123,8 @@ class Camera:
             lift = upward * scale * cosine + slope * sine
             outward = math.hypot(across * scale, slope * cosine - upward * scale * sine)
             half_span = max(half_span, float((lift * heights + outward * radii).max()))
-        distance = half_span / slope if slope else 2 * math.dist(*mesh.bounds)
-        target = mesh.bounds.mean(axis=0)
+        distance = half_span / slope if slope else 2 * math.dist(*mesh.subject)
+        target = mesh.subject.mean(axis=0)
         return cls(
             tuple(target + distance * (cosine * level + sine * up)),
             tuple(target),
