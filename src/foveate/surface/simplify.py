@@ -38,7 +38,9 @@ class Reduction:
     wedges: Ints
     """(faces, 3, 2); see `Corners`."""
     transfer: Transfer | None
-    flat_sources: Ints | None
+    has_moved: Bools
+    """Whether any corner of a face is not where the original has it."""
+    flat_sources: Ints
     """For a face that is shaded flat, the original's corner whose normal it has; else -1."""
 
 
@@ -115,26 +117,27 @@ def reduce(mesh: Mesh, layout: Layout, goal: int, weights: Floats, max_error: fl
         triangles = surface.points.take(faces, axis=0)
         found = transfer(placed, stitched, corners.wedges[:, 0].copy(), triangles, wedges[..., 0])
     flat = _flat_sources(mesh, corners, wedges, found)
+    has_moved = (surface.points != placed[sources]).any(axis=1)[faces].any(axis=1)
     result = _as_mesh(mesh, vertices, faces, wedges, found, flat)
-    return Reduction(result, is_limited, faces, surface.parts, wedges, found, flat)
+    return Reduction(result, is_limited, faces, surface.parts, wedges, found, has_moved, flat)
 
 
-def _flat_sources(mesh: Mesh, corners: Corners, wedges: Ints, found: Transfer | None) -> Ints | None:
+def _flat_sources(mesh: Mesh, corners: Corners, wedges: Ints, found: Transfer | None) -> Ints:
     if found is None or mesh.normals is None:
-        return None
+        return np.full(len(wedges), -1)
     is_flat: Bools = np.zeros(corners.wedges.max() + 1, bool)
     is_flat[corners.wedges[:, 0]] = np.repeat(corners.is_flat, 3)
     return np.where(is_flat[wedges[:, 0, 0]], found.typical(mesh.normals.reshape(-1, 3)), -1)
 
 
 def _as_mesh(
-    mesh: Mesh, vertices: Floats, faces: Ints, wedges: Ints, found: Transfer | None, flat: Ints | None
+    mesh: Mesh, vertices: Floats, faces: Ints, wedges: Ints, found: Transfer | None, flat: Ints
 ) -> Mesh:
     uv = colours = normals = None
     parents = np.zeros(len(faces), int) if found is None else found.at_corners.corners[:, 0, 0] // 3
     if found and mesh.uv is not None:
         uv = found.fitted(mesh.uv.reshape(-1, 2), wedges[..., 0])
-    if found and mesh.normals is not None and flat is not None:
+    if found and mesh.normals is not None:
         authored = mesh.normals.reshape(-1, 3)
         normals = found.fitted(authored, wedges[..., 1], bounded=False)
         own, taken = unit(face_normals(vertices - vertices[0], faces)), authored[flat]

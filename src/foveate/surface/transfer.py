@@ -21,7 +21,7 @@ _STEPS, _OVERSHOOT = 6, 1.5
 
 
 class Sources(NamedTuple):
-    """Places on the original. Both arrays are (..., 3)."""
+    """Places on the original. Both arrays are (..., 3), with the heaviest corner first."""
 
     corners: Ints
     weights: Floats
@@ -31,13 +31,14 @@ class Sources(NamedTuple):
 
     def blend(self, values: np.ndarray) -> Floats:
         """(..., channels), from a row for each number in `corners`."""
-        rows = values.take(self.corners, axis=0)
-        return np.asarray((self.weights[..., None, :] @ rows.astype(np.float32))[..., 0, :])
+        a, b, c = (values.take(self.corners[..., k], axis=0).astype(np.float32) for k in range(3))
+        # From the heaviest corner, so that a value which all three share comes out exactly.
+        return np.asarray(a + self.weights[..., 1:2] * (b - a) + self.weights[..., 2:] * (c - a))
 
     @property
     def nearest(self) -> Ints:
         """The corner with most weight, for values that cannot be blended."""
-        return np.take_along_axis(self.corners, self.weights.argmax(-1)[..., None], -1)[..., 0]
+        return self.corners[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,8 @@ class Transfer:
     at_probes: Sources
     """(faces, probes)."""
     areas: Floats
+    gaps: Floats
+    """(faces, 3): from each corner to its source, which is far if it has left its seam."""
 
     def fitted(self, values: np.ndarray, shared: Ints, *, bounded: bool = True) -> Floats:
         """(faces, 3, channels) whose blends across each face are closest to the original's.
@@ -99,20 +102,20 @@ def transfer(
     order, starts = members(wedges, int(wedges.max()) + 1)
     surface = points, original.faces, wedges, order, starts
 
-    def locate(targets: Floats, begins: Ints) -> tuple[Ints, Sources]:
+    def locate(targets: Floats, begins: Ints) -> tuple[Ints, Sources, Floats]:
         blocks = (np.array_split(a, cores()) for a in (targets.reshape(-1, 3), begins.ravel()))
         done = in_threads(lambda pair: _walk(*pair, *surface), list(zip(*blocks, strict=True)))
-        faces, weights = map(np.concatenate, zip(*done, strict=True))
-        faces = faces.reshape(begins.shape)
-        return faces, Sources(original.corners[faces], weights.reshape(*begins.shape, 3))
+        corners, weights, gaps = map(np.concatenate, zip(*done, strict=True))
+        corners = corners.reshape(*begins.shape, 3)
+        return corners[..., 0] // 3, Sources(original.corners.take(corners), weights.reshape(corners.shape)), gaps
 
     used, firsts, numbers = np.unique(kept, return_index=True, return_inverse=True)
-    faces, at_wedges = locate(triangles.reshape(-1, 3)[firsts], order[starts[used]] // 3)
+    faces, at_wedges, gaps = locate(triangles.reshape(-1, 3)[firsts], order[starts[used]] // 3)
     numbers = numbers.reshape(-1, 3)
     probes = _probes(int(np.clip(np.sqrt(_PROBES / len(triangles)), 2, 4)) ** 2)
     at_probes = locate(probes @ triangles, faces[numbers[:, probes.argmax(axis=1)]])[1]
     areas = np.linalg.norm(np.cross(*np.diff(triangles, axis=1).transpose(1, 0, 2)), axis=1)
-    return Transfer(at_wedges.of(numbers), at_probes, areas)
+    return Transfer(at_wedges.of(numbers), at_probes, areas, gaps[numbers])
 
 
 def _probes(count: int) -> Floats:
@@ -132,8 +135,9 @@ def _walk(
     wedges: Ints,
     order: Ints,
     starts: Ints,
-) -> tuple[Ints, Floats]:
-    found, weights = np.empty(len(targets), np.int32), np.empty((len(targets), 3), np.float32)
+) -> tuple[Ints, Floats, Floats]:
+    found, weights = np.empty(targets.shape, np.int32), np.empty(targets.shape, np.float32)
+    gaps = np.empty(len(targets), np.float32)
     for n in range(len(targets)):
         target, best, face, last = row(targets, n), np.inf, begins[n], -1
         while face != last and best > 1e-24:
@@ -147,6 +151,8 @@ def _walk(
                     if distance < best:
                         best, face = distance, other
         a, b, c = row(points, faces[face, 0]), row(points, faces[face, 1]), row(points, faces[face, 2])
-        found[n] = face
-        weights[n, 0], weights[n, 1], weights[n, 2] = nearest_weights(target, a, b, c)
-    return found, weights
+        shares, gaps[n] = nearest_weights(target, a, b, c), np.sqrt(best)
+        heaviest = 0 if shares[0] >= max(shares[1], shares[2]) else 1 + (shares[2] > shares[1])
+        for k in range(3):
+            found[n, k], weights[n, k] = 3 * face + (heaviest + k) % 3, shares[(heaviest + k) % 3]
+    return found, weights, gaps

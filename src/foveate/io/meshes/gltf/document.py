@@ -1,6 +1,7 @@
 """A glTF 2.0 file's JSON, and the arrays that it points to."""
 
 import base64
+import copy
 import json
 import struct
 from pathlib import Path
@@ -51,11 +52,22 @@ class Document:
         self._buffers: dict[int, memoryview] = {}
         self._decoded: dict[int, memoryview] = {}
         self._geometries: dict[int, Geometry] = {}
+        self._changed: dict[int, Geometry] = {}
 
     def geometry(self, primitive: Json) -> Geometry:
         if id(primitive) not in self._geometries:
             self._geometries[id(primitive)] = self._geometry(primitive)
         return self._geometries[id(primitive)]
+
+    def with_geometries(self, changed: list[tuple[Json, Geometry]]) -> "Document":
+        """A document whose primitives have these arrays. Its JSON is the same until it is written."""
+        other = copy.copy(self)
+        other._changed = {id(primitive): geometry for primitive, geometry in changed}
+        other._geometries = self._geometries | other._changed
+        return other
+
+    def is_changed(self, primitive: Json) -> bool:
+        return id(primitive) in self._changed
 
     def _geometry(self, primitive: Json) -> Geometry:
         corners = None

@@ -1,0 +1,225 @@
+"""Writing a glTF document again with new geometry, and all else as it was.
+
+An extension may name any entry by its number, so no entry is renumbered. New accessors and buffer
+views take the places of those that they replace.
+"""
+
+import copy
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from foveate.core.errors import FoveateError
+from foveate.io.meshes.gltf import compression
+from foveate.io.meshes.gltf.container import write_container
+from foveate.io.meshes.gltf.document import COMPONENTS, TRIANGLES, Document, Geometry, Json
+from foveate.io.meshes.writing import write_beside
+
+_VERTEX_DATA, _INDEX_DATA = 34962, 34963
+_INDEX_TYPES = {2: 5123, 4: 5125}
+_LAYOUT = "bufferView", "byteOffset", "sparse"
+_MEDIA_TYPES = {b"\x89PNG": "png", b"\xff\xd8": "jpeg", b"RIFF": "webp", b"\xabKTX": "ktx2", b"DDS ": "vnd-ms.dds"}
+
+
+def write_document(path: Path, document: Document) -> None:
+    """As GLB or as .gltf, by the ending. It needs no file in the original's folder."""
+    editor = _Editor(document)
+    editor.replace_geometry()
+    editor.gather_images(path)
+    write_container(path, editor.tree, editor.packed())
+
+
+class _Editor:
+    def __init__(self, document: Document) -> None:
+        self.document, self.tree = document, copy.deepcopy(document.tree)
+        self._contents: dict[int, bytes] = {}
+        """Of the new buffer views, as they are to be stored."""
+        self._spare_views: list[int] = []
+        self._spare_accessors: set[int] = set()
+
+    def replace_geometry(self) -> None:
+        pairs = list(zip(_primitives(self.document.tree), _primitives(self.tree), strict=True))
+        changed = [(old, new) for old, new in pairs if self.document.is_changed(old)]
+        others = [new for old, new in pairs if not self.document.is_changed(old)]
+        spare = {n for _, new in changed for n in _accessors(new)}
+        self._spare_accessors = spare - {n for each in others for n in _accessors(each)}
+        accessors = self.tree.get("accessors", [])
+        leaving = [accessors[n] for n in self._spare_accessors]
+        leaving += [new.get("extensions", {}).get(compression.DRACO, {}) for _, new in changed]
+        views = set(_views_named(leaving))
+        # What shares a view with old geometry moves out, so that none of that stays in the file.
+        moving = [n for n, a in enumerate(accessors) if n not in self._spare_accessors and views & set(_views_named(a))]
+        for entry in *leaving, *(accessors[n] for n in moving):
+            for key in _LAYOUT:
+                entry.pop(key, None)
+        self._spare_views = sorted(views - set(_views_named(self.tree)), reverse=True)
+        indices = {each.get("indices") for each in others}
+        vertices = {n for each in others for n in _accessors(each)} - indices
+        for n in moving:
+            old = self.document.tree["accessors"][n]
+            target = _INDEX_DATA if n in indices else _VERTEX_DATA if n in vertices else None
+            self._store(accessors[n], self.document.stored(old), old, target, is_list=False)
+        for old, new in zip(self.document.tree.get("meshes", []), self.tree.get("meshes", []), strict=True):
+            pairs = list(zip(old["primitives"], new["primitives"], strict=True))
+            found = [(b, self.document.geometry(a)) for a, b in pairs if self.document.is_changed(a)]
+            ends = [end(g.attributes["POSITION"], axis=0) for _, g in found for end in (np.min, np.max)]
+            for primitive, geometry in found:
+                self._replace(primitive, geometry, np.array([np.min(ends, 0), np.max(ends, 0)]))
+
+    def _replace(self, primitive: Json, geometry: Geometry, box: np.ndarray) -> None:
+        accessors = self.document.tree["accessors"]
+        if primitive.get("mode", TRIANGLES) != TRIANGLES:
+            primitive["mode"] = TRIANGLES
+        numbers, faces = primitive["attributes"], geometry.faces
+        rows = _stored_rows(geometry.attributes, {k: accessors[n] for k, n in numbers.items()})
+        if draco := primitive.get("extensions", {}).get(compression.DRACO):
+            content, draco["attributes"] = compression.to_draco(faces, rows, box, keeps_order=bool(geometry.targets))
+            draco["bufferView"] = self._view(content)
+            faces, rows = compression.from_draco(memoryview(content), draco)
+        indices = faces.reshape(-1, 1).astype("<u2" if len(rows["POSITION"]) < 0xFFFF else "<u4")
+        like = accessors[primitive.get("indices", numbers["POSITION"])]
+        primitive["indices"], entry = self._accessor(primitive.get("indices"), indices)
+        entry |= {"componentType": _INDEX_TYPES[indices.itemsize], "type": "SCALAR"}
+        if not draco:
+            self._store(entry, indices, like, _INDEX_DATA, is_list=True)
+        for name, values in rows.items():
+            like = accessors[numbers[name]]
+            numbers[name], entry = self._accessor(numbers[name], values)
+            if not draco:
+                self._store(entry, values, like, _VERTEX_DATA)
+        for numbers, target in zip(primitive.get("targets", []), geometry.targets, strict=True):
+            for name, values in _stored_rows(target, {k: accessors[n] for k, n in numbers.items()}).items():
+                like = accessors[numbers[name]]
+                numbers[name], entry = self._accessor(numbers[name], values)
+                self._store(entry, values, like, _VERTEX_DATA)
+
+    def _accessor(self, number: int | None, rows: np.ndarray) -> tuple[int, Json]:
+        """An entry like the one of this number, in its place if nothing else uses that."""
+        old = {} if number is None else self.document.tree["accessors"][number]
+        entry = {key: value for key, value in old.items() if key not in _LAYOUT}
+        entry["count"] = len(rows)
+        for key, bound in ("min", rows.min), ("max", rows.max):
+            if key in entry:
+                entry[key] = bound(axis=0).tolist()
+        if number is None or number not in self._spare_accessors:
+            number = len(self.tree["accessors"])
+            self.tree["accessors"].append(entry)
+        self._spare_accessors.discard(number)
+        self.tree["accessors"][number] = entry
+        return number, entry
+
+    def _store(
+        self, entry: Json, rows: np.ndarray, like: Json, target: int | None, *, is_list: bool = False
+    ) -> None:
+        """Sparse or compressed, if the accessor that it is `like` was."""
+        if "bufferView" not in like and target == _VERTEX_DATA:
+            if len(used := np.flatnonzero(rows.any(axis=1)).astype("<u4")):
+                entry["sparse"] = {
+                    "count": len(used),
+                    "indices": {"bufferView": self._view(used.tobytes()), "componentType": 5125},
+                    "values": {"bufferView": self._view(rows[used].tobytes())},
+                }
+            return
+        plain = np.ascontiguousarray(rows).view(np.uint8)
+        fields: Json = {"target": target} if target else {}
+        if target == _VERTEX_DATA:
+            plain = np.pad(plain, ((0, 0), (0, -plain.shape[1] % 4)))
+            fields["byteStride"] = plain.shape[1]
+        content = plain.tobytes()
+        old = self.document.tree["bufferViews"][like["bufferView"]] if "bufferView" in like else {}
+        for name in old.get("extensions", {}).keys() & compression.MESHOPT:
+            mode = "ATTRIBUTES" if target != _INDEX_DATA else "TRIANGLES" if is_list else "INDICES"
+            layout = {"mode": mode, "count": len(plain), "byteStride": plain.shape[1]}
+            fields |= {"byteLength": len(content), "extensions": {name: layout}}
+            content = compression.to_meshopt(rows if target == _INDEX_DATA else plain, mode)
+        entry["bufferView"] = self._view(content, **fields)
+
+    def _view(self, content: bytes, **fields: Any) -> int:
+        views = self.tree.setdefault("bufferViews", [])
+        if not self._spare_views:
+            self._spare_views.append(len(views))
+            views.append({})
+        number = self._spare_views.pop()
+        views[number], self._contents[number] = fields, content
+        return number
+
+    def gather_images(self, path: Path) -> None:
+        """Into a GLB, or beside a .gltf. One that is missing keeps its address."""
+        for image in self.tree.get("images", []):
+            if "uri" not in image:
+                continue
+            try:
+                content = bytes(self.document.image(image))
+            except (FoveateError, OSError, ValueError):
+                continue
+            if path.suffix.lower() == ".glb":
+                kind = next((v for k, v in _MEDIA_TYPES.items() if content.startswith(k)), "avif")
+                image |= {"bufferView": self._view(content), "mimeType": f"image/{kind}"}
+                del image["uri"]
+            elif not image["uri"].startswith("data:"):
+                name = PurePosixPath(unquote(image["uri"]).replace("\\", "/"))
+                image["uri"] = quote(write_beside(path.with_name(name.name), name.suffix, content))
+
+    def packed(self) -> bytearray:
+        """All the buffers as one. A meshopt view also names a place in a second, which is empty."""
+        views = self.tree.get("bufferViews", [])
+        while self._spare_views:
+            self._view(bytes(4))
+        binary, unpacked, used = bytearray(), 0, set()
+        for number, view in enumerate(views):
+            stored = compression.meshopt_entry(view) or view
+            content = self._contents[number] if number in self._contents else self.document.span(stored)
+            stored |= {"buffer": 0, "byteOffset": len(binary), "byteLength": len(content)}
+            binary += content
+            binary += bytes(-len(binary) % 4)
+            if stored is not view:
+                view |= {"buffer": 1, "byteOffset": unpacked}
+                unpacked += view["byteLength"] + -view["byteLength"] % 4
+                used |= view["extensions"].keys() & compression.MESHOPT
+        self.tree["buffers"] = self.tree.get("buffers", [{}])[:1]
+        for name in sorted(used):
+            self.tree["buffers"][1:] = [{"byteLength": unpacked, "extensions": {name: {"fallback": True}}}]
+            if name not in self.tree.setdefault("extensionsRequired", []):
+                self.tree["extensionsRequired"].append(name)
+        return binary
+
+
+def _primitives(tree: Json) -> list[Json]:
+    return [primitive for mesh in tree.get("meshes", []) for primitive in mesh["primitives"]]
+
+
+def _accessors(primitive: Json) -> list[int]:
+    found = [n for each in (primitive["attributes"], *primitive.get("targets", [])) for n in each.values()]
+    return [*found, primitive["indices"]] if "indices" in primitive else found
+
+
+def _views_named(entry: object) -> Iterator[int]:
+    if isinstance(entry, dict) and isinstance(entry.get("bufferView"), int):
+        yield entry["bufferView"]
+    if isinstance(entry, dict | list):
+        for value in entry.values() if isinstance(entry, dict) else entry:
+            yield from _views_named(value)
+
+
+def _stored_rows(attributes: dict[str, np.ndarray], like: dict[str, Json]) -> dict[str, np.ndarray]:
+    """Each attribute in its accessor's own type."""
+    found = {}
+    for name, values in attributes.items():
+        dtype = np.dtype(COMPONENTS[like[name]["componentType"]])
+        if dtype.kind != "f":
+            limits = np.iinfo(dtype)
+            values = np.rint(values * (limits.max if like[name].get("normalized") else 1))
+            values = values.clip(limits.min, limits.max)
+        found[name] = values.astype(dtype)
+    if "WEIGHTS_0" in found and (strongest := found["WEIGHTS_0"][:, 0]).dtype.kind != "f":
+        # Rounded weights must still sum to exactly 1.
+        total = sum(rows.sum(axis=1, dtype=int) for name, rows in found.items() if name[:8] == "WEIGHTS_")
+        strongest[:] = strongest + (np.iinfo(strongest.dtype).max - total)
+        for name in found:
+            if name.startswith("JOINTS_"):
+                found[name][found[name.replace("JOINTS", "WEIGHTS")] == 0] = 0
+    return found
