@@ -2,6 +2,7 @@
 
 MAX_PIXELS = 250_000_000
 MAX_VERTICES = 20_000_000
+"""Or three for each face if that is more, since an STL file shares none."""
 MAX_FACES = 40_000_000
 MAX_ROWS = 100_000_000
 MAX_TEXT_BYTES = 8 * 2**30

@@ -1,7 +1,8 @@
 """How a mesh's faces look."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from foveate.core.arrays import Pixels
 
@@ -24,6 +25,14 @@ class Texture:
     """From the mesh's (u, v, 1) to this picture's (u, v)."""
 
 
+class Statement(NamedTuple):
+    """A line of an MTL file."""
+
+    text: str
+    """As written; for a map that was found, up to the name of its `file`."""
+    file: Path | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Material:
     base: Texture
@@ -40,6 +49,15 @@ class Material:
     normal_scale: float = 1
     is_unlit: bool = False
     is_two_sided: bool = True
+    # The rest is not drawn, only carried from file to file; without a repr, it is in no digest.
+    roughness: float = field(default=0.8, repr=False)
+    metallic: float = field(default=0, repr=False)
+    statements: tuple[Statement, ...] | None = field(default=None, repr=False)
+    """The whole material, if it came from an OBJ file."""
+    unread: tuple[str, ...] = field(default=(), repr=False)
+    """The keywords of those statements that the other fields do not express."""
+    baked: Affine = field(default=UNMOVED, repr=False)
+    """From that file's `vt` to the mesh's (u, v)."""
 
     @property
     def textures(self) -> list[Texture]:

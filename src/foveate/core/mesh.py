@@ -36,7 +36,8 @@ def up_axis(name: str) -> str:
 
 def require_size(vertices: int, faces: int) -> None:
     """Refuse a mesh past the limits; readers call this before they allocate."""
-    for count, limit, name in (vertices, MAX_VERTICES, "vertices"), (faces, MAX_FACES, "faces"):
+    most_vertices = max(MAX_VERTICES, 3 * faces)
+    for count, limit, name in (faces, MAX_FACES, "faces"), (vertices, most_vertices, "vertices"):
         if count > limit:
             raise FoveateError(
                 f"The mesh has {count:,} {name}, and the limit is {limit:,}. Decimate it first."

@@ -47,7 +47,7 @@ def read_values(path: Path) -> np.ndarray:
     """The upright pixels. Grey pictures of more than 8 bits keep their depth."""
     with _opened(path) as picture:
         ImageOps.exif_transpose(picture, in_place=True)
-        return np.asarray(picture) if picture.mode in _DEEP_MODES else _in_srgb(picture)
+        return np.asarray(picture) if picture.mode in _DEEP_MODES else in_srgb(picture)
 
 
 def read_size(path: Path) -> tuple[int, int]:
@@ -97,7 +97,7 @@ def _formats(path: Path) -> tuple[str, ...]:
     return ("HEIF",)
 
 
-def _in_srgb(picture: PIL.Image.Image) -> Pixels:
+def in_srgb(picture: PIL.Image.Image) -> Pixels:
     profile = picture.info.get("icc_profile")
     alpha = None
     if picture.has_transparency_data:

@@ -27,7 +27,9 @@ class Uploads:
     async def add(self, name: str, content: AsyncIterable[bytes], beside: str | None) -> str:
         """The new file's id or, for a texture or the like, that of the mesh it goes `beside`."""
         token = beside or secrets.token_hex(16)
-        path = (self.path(beside).parent if beside else self._folder / token) / _plain(name)
+        # A mesh may take pictures from one folder up, and that must still be its own upload.
+        folder = self.path(beside).parent if beside else self._folder / token / "files"
+        path = folder / _plain(name)
         try:
             with atomic(path) as partial, partial.open("wb") as file:
                 async for chunk in content:

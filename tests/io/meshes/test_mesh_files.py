@@ -162,14 +162,14 @@ def test_negative_obj_indices_count_from_their_own_line(tmp_path):
     assert mesh.faces.tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
-def test_obj_textures_come_only_from_the_meshs_own_folder(tmp_path):
-    folder = tmp_path / "model"
-    folder.mkdir()
+def test_obj_textures_come_only_from_near_the_mesh(tmp_path):
+    folder = tmp_path / "asset/model"
+    folder.mkdir(parents=True)
     path = saved(folder, "a.obj", TEXTURED)
     assert read_mesh(path).uv.tolist() == [[[0, 0], [1, 0], [0, 1]]]
     PIL.Image.new("RGB", (2, 2), "red").save(tmp_path / "outside.png")
     (folder / "link.png").symlink_to(tmp_path / "outside.png")
-    for name in "../outside.png", tmp_path / "outside.png", "link.png":
+    for name in "../../outside.png", tmp_path / "outside.png", "link.png":
         saved(folder, "my paint.mtl", f"newmtl a\nKd 0 0 1\nmap_Kd {name}\n")
         assert read_mesh(path).textures[0].tolist() == [[[0, 0, 255]]]
     PIL.Image.new("RGB", (2, 2), "lime").save(folder / "my skin.png")

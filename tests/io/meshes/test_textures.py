@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from textured import poster
 
 import foveate as fv
-from foveate.core.mesh import Texture
+from foveate.core.material import Texture
 from foveate.io.mesh_writer import write_mesh
 from foveate.io.meshes.textures import bare_jpeg, encode_texture
 from foveate.samples import SAMPLES
@@ -58,7 +58,7 @@ def test_a_jpeg_passes_through_every_format_as_it_was(tmp_path, mode, progressiv
 
 def test_metadata_and_what_trails_the_picture_stay_behind(tmp_path):
     private = as_jpeg(CAT, exif=tags(0x013B, "an artist"), comment="at home") + b"a film"
-    assert encode_texture(wearing(tmp_path, private), 0) == (".jpg", as_jpeg(CAT))
+    assert encode_texture(wearing(tmp_path, private).materials[0].base) == (".jpg", as_jpeg(CAT))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_metadata_and_what_trails_the_picture_stay_behind(tmp_path):
 )
 def test_a_jpeg_that_would_look_otherwise_becomes_a_png(tmp_path, jpeg):
     mesh = wearing(tmp_path, jpeg)
-    ending, content = encode_texture(mesh, 0)
+    ending, content = encode_texture(mesh.materials[0].base)
     assert ending == ".png"
     assert np.array_equal(PIL.Image.open(BytesIO(content)), mesh.textures[0])
 
@@ -76,8 +76,8 @@ def test_a_jpeg_that_would_look_otherwise_becomes_a_png(tmp_path, jpeg):
 @given(st.integers(2, 700), st.binary(max_size=4))
 @example(162, b"\x00\x5c\x00\xa6")
 def test_whatever_the_damage_the_pixels_are_written_exactly(at, noise):
-    jpeg, flat = as_jpeg(CAT.resize((16, 16))), poster()
+    jpeg = as_jpeg(CAT.resize((16, 16)))
     pixels = np.asarray(PIL.Image.open(BytesIO(jpeg)))
     texture = Texture(pixels, bare_jpeg(BytesIO(jpeg[:at] + noise + jpeg[at + 2 :])))
-    _, content = encode_texture(fv.Mesh(flat.vertices, flat.faces, None, flat.uv, [texture]), 0)
+    _, content = encode_texture(texture)
     assert np.array_equal(PIL.Image.open(BytesIO(content)), pixels)

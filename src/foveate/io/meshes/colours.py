@@ -1,13 +1,8 @@
-"""The colours of mesh files, and finding the files that hold their materials."""
-
-import logging
-import os
-from pathlib import Path
+"""The colours of mesh files."""
 
 import numpy as np
 
 from foveate.core.arrays import Floats, Pixels
-from foveate.runtime.files_read import note_read
 
 
 def as_colours(values: np.ndarray) -> Pixels:
@@ -25,30 +20,3 @@ def to_srgb(linear: Floats) -> Floats:
 
 def to_linear(srgb: Floats) -> Floats:
     return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-
-
-def companion(root: Path, folder: Path, name: str) -> Path | None:
-    """The file that `name` means when written in `folder`, if it lies within `root`.
-
-    Exporters write their own machine's paths, so the bare name is tried too, in any letter case.
-    """
-    written = Path(name.strip().strip('"').replace("\\", "/"))
-    try:
-        guesses = [folder / written]
-        guesses += sorted(p for p in folder.iterdir() if p.name.lower() == written.name.lower())
-        for guess in guesses:
-            if (
-                Path(os.path.realpath(guess)).is_relative_to(root.resolve())
-                and note_read(guess).is_file()
-            ):
-                return guess
-    except (OSError, ValueError):
-        pass
-    return None
-
-
-def warn_of_lost(folder: Path, name: str) -> None:
-    logging.getLogger("foveate").warning(
-        f"A mesh in {folder.absolute().name}/ needs {name.strip()[:200]!r}, which is missing or "
-        "damaged, so those faces are plain. Put that file beside the mesh."
-    )

@@ -1,20 +1,17 @@
 """Binary glTF 2.0, as Blender and game engines import it."""
 
-import json
 import math
-import struct
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from foveate.core.arrays import Floats, Pixels
-from foveate.core.errors import FoveateError
 from foveate.core.mesh import UP_AXES, Mesh
 from foveate.core.version import __version__
 from foveate.io.meshes.colours import to_linear
+from foveate.io.meshes.gltf.container import write_container
 from foveate.io.meshes.textures import encode_texture
-from foveate.runtime.atomic_write import atomic
 from foveate.surface.seams import corner_normals, split_vertices
 
 FORMAT_VERSION = 1
@@ -82,7 +79,7 @@ def write_glb(
     name = Path(path).stem.encode(errors="replace").decode()
     file.add("meshes", {"name": name, "primitives": primitives})
     file.add("nodes", {"name": name, "mesh": 0, "translation": (origin @ turn).tolist()})
-    file.write(Path(path))
+    write_container(Path(path), file.tree, file.binary)
 
 
 class _File:
@@ -120,7 +117,7 @@ class _File:
         if number >= 0 and (mesh.uv is None or mesh.textures[number].size == 3):
             base["baseColorFactor"] = [*_LINEAR[mesh.textures[number][0, 0]].tolist(), 1]
         elif number >= 0:
-            ending, content = encode_texture(mesh, number)
+            ending, content = encode_texture(mesh.materials[number].base)
             entry = {"bufferView": self.view(content), "mimeType": _MEDIA_TYPES[ending]}
             image = self.add("images", entry)
             base["baseColorTexture"] = {"index": self.add("textures", {"source": image})}
@@ -128,15 +125,3 @@ class _File:
         return self.add(
             "materials", {"name": name, "pbrMetallicRoughness": base, "doubleSided": True}
         )
-
-    def write(self, path: Path) -> None:
-        self.add("buffers", {"byteLength": len(self.binary)})
-        text = json.dumps(self.tree, separators=(",", ":")).encode()
-        text += b" " * (-len(text) % 4)
-        size = 28 + len(text) + len(self.binary)
-        if size >= 2**32:
-            raise FoveateError("A GLB file holds under 4 GiB, and this mesh needs more. Use PLY.")
-        with atomic(path) as partial, partial.open("wb") as file:
-            file.write(struct.pack("<4s3I4s", b"glTF", 2, size, len(text), b"JSON") + text)
-            file.write(struct.pack("<I4s", len(self.binary), b"BIN"))
-            file.write(self.binary)

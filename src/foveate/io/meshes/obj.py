@@ -9,7 +9,8 @@ import numpy as np
 from foveate.core.arrays import Floats, Ints
 from foveate.core.material import Material, Texture
 from foveate.core.mesh import Mesh, require_size
-from foveate.io.meshes.colours import as_colours, companion, warn_of_lost
+from foveate.io.meshes.colours import as_colours
+from foveate.io.meshes.companions import CompanionError, companion, warn_of_lost
 from foveate.io.meshes.numbers import columns, numbers, read_lines, word_starts, words_per_line
 from foveate.io.meshes.polygons import triangulate
 from foveate.io.meshes.textures import read_texture
@@ -124,9 +125,12 @@ def _materials(path: Path, lines: _Lines, *, textured: bool) -> tuple[list[Textu
     found: dict[str, Texture] = {}
     pictures: dict[str, Texture | None] = {}
     for entry in dict.fromkeys(lines.names(b"mtllib")):
-        libraries = (companion(root, root, name) for name in (entry, *entry.split()))
-        if not (present := list(filter(None, dict.fromkeys(libraries)))) and wanted:
-            warn_of_lost(root, entry)
+        present = []
+        for name in dict.fromkeys((entry, *entry.split())):
+            with suppress(CompanionError):
+                present.append(companion(root, root, name))
+        if not present and wanted:
+            warn_of_lost(root, CompanionError(entry, "is missing."))
         for library in present:
             name = ""
             # A damaged material file costs the colours, not the mesh.
@@ -142,7 +146,7 @@ def _materials(path: Path, lines: _Lines, *, textured: bool) -> tuple[list[Textu
                     elif keyword == "map_kd" and name in wanted and textured:
                         file = _OPTIONS.sub("", rest)
                         if file not in pictures:
-                            pictures[file] = read_texture(root, library.parent, file)
+                            pictures[file] = read_texture(library.parent, file)
                         if (picture := pictures[file]) is not None:
                             found[name] = picture
     textures = {id(texture): texture for texture in found.values()}

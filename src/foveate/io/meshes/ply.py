@@ -67,7 +67,7 @@ def read(path: Path, up: str) -> Mesh:
         pairs = (pair for pair in _UV_NAMES if set(pair) <= vertex.keys())
         uv = next((np.column_stack([vertex[u], vertex[v]]) for u, v in pairs), None)
     names = re.findall(r"(?im)^comment\s+TextureFile\s+(.+)", header) if uv is not None else []
-    found = [read_texture(path.parent, path.parent, name) for name in names]
+    found = [read_texture(path.parent, name) for name in names]
     textures = [Material(texture) for texture in found if texture is not None]
     if not textures or len(textures) < len(found):
         textures, face_textures = [], None

@@ -28,11 +28,11 @@ def point_format(mesh: Mesh) -> str:
 
 
 def write_texture(mesh_path: Path, mesh: Mesh, number: int) -> str:
-    ending, content = encode_texture(mesh, number)
+    ending, content = encode_texture(mesh.materials[number].base)
     return write_beside(mesh_path, f".texture{number}{ending}", content)
 
 
-def write_beside(mesh_path: Path, ending: str, content: bytes) -> str:
+def write_beside(mesh_path: Path, ending: str, content: bytes | bytearray) -> str:
     """Save a material or texture under a name that replaces nothing, and return that name.
 
     Another mesh may depend on a file that is there, so it is reused only if it is the same.
@@ -42,7 +42,7 @@ def write_beside(mesh_path: Path, ending: str, content: bytes) -> str:
     for copy in itertools.count(1):
         path = mesh_path.with_name(f"{stem}{ending}" if copy == 1 else f"{stem}-{copy}{ending}")
         if not os.path.lexists(path):
-            write_bytes(path, content)
+            write_bytes(path, memoryview(content))
         if path.is_file() and path.read_bytes() == content:
             break
     return path.name

@@ -12,7 +12,7 @@ import numpy as np
 from foveate.core.arrays import Ints
 from foveate.core.errors import FoveateError
 from foveate.core.limits import MAX_FACES, MAX_TEXT_BYTES
-from foveate.io.meshes.colours import companion
+from foveate.io.meshes.companions import companion
 from foveate.io.meshes.gltf import compression
 from foveate.io.meshes.numbers import read_content
 from foveate.io.meshes.polygons import unroll_strips
@@ -135,12 +135,12 @@ class Document:
 
     def image(self, entry: Json) -> memoryview:
         """The file that an entry of `images` names."""
-        return self.fetch(entry["uri"]) if "uri" in entry else self.view(entry["bufferView"])
+        if "uri" in entry:
+            return self.fetch(entry["uri"], is_picture=True)
+        return self.view(entry["bufferView"])
 
-    def fetch(self, uri: str) -> memoryview:
+    def fetch(self, uri: str, *, is_picture: bool = False) -> memoryview:
         if uri.startswith("data:"):
             return memoryview(base64.b64decode(uri.partition(",")[2]))
-        path = companion(self.folder, self.folder, unquote(uri))
-        if path is None:
-            raise FoveateError(f"It needs {uri[:200]!r}. Put that file in the same folder.")
+        path = companion(self.folder, self.folder, unquote(uri), is_picture=is_picture)
         return memoryview(path.read_bytes())
