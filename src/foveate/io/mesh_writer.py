@@ -6,6 +6,7 @@ from pathlib import Path
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
 from foveate.io.meshes.glb_writer import write_glb
+from foveate.io.meshes.losses import losses_in
 from foveate.io.meshes.obj_writer import write_obj
 from foveate.io.meshes.off_writer import write_off
 from foveate.io.meshes.ply_writer import write_ply
@@ -13,6 +14,7 @@ from foveate.io.meshes.stl_writer import write_stl
 
 _WRITERS = {
     ".glb": write_glb,
+    ".gltf": write_glb,
     ".obj": write_obj,
     ".ply": write_ply,
     ".off": write_off,
@@ -26,8 +28,8 @@ def write_mesh(path: str | PathLike[str], mesh: Mesh) -> None:
     Parameters
     ----------
     path
-        A GLB, OBJ, PLY, OFF or STL file. It is replaced, but no other file is: materials and
-        textures get names that are free.
+        A GLB, glTF, OBJ, PLY, OFF or STL file. It is replaced, but no other file is: buffers,
+        materials and textures get names that are free.
     mesh
         OFF and STL hold no textures, and STL no colours.
 
@@ -47,13 +49,9 @@ def writable_suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def left_out(path: Path, mesh: Mesh) -> list[str]:
-    """What the mesh has that a file of this name cannot hold."""
-    suffix = writable_suffix(path)
-    is_bare = suffix in (".off", ".stl")
-    lost = {
-        "vertex colours": mesh.colours is not None and suffix == ".stl",
-        "texture coordinates": mesh.uv is not None and is_bare,
-        "materials": bool(mesh.textures) and (is_bare or (suffix == ".ply" and mesh.uv is None)),
-    }
-    return [name for name, is_lost in lost.items() if is_lost]
+def losses(path: Path, mesh: Mesh) -> dict[str, str]:
+    """What the mesh's own file had that a file of this name would lack: names, and plain words.
+
+    Ask it of the mesh as it was read. Once simplified, its normals no longer follow its shape.
+    """
+    return losses_in(writable_suffix(path), mesh)

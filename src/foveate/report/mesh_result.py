@@ -130,7 +130,9 @@ def _unwrapped(mesh: Mesh) -> list[Ints]:
     (ax, ay), (bx, by) = np.diff(mesh.uv, axis=1).transpose(1, 2, 0)
     usable = (ax * by != ay * bx) & (mesh.face_areas > 0)
     last = len(mesh.textures)
-    groups = np.array([*(n if t.size > 3 else last for n, t in enumerate(mesh.textures)), last])
+    first: dict[int, int] = {}  # Materials may share a texture.
+    own = (first.setdefault(id(t), n) if t.size > 3 else last for n, t in enumerate(mesh.textures))
+    groups = np.array([*own, last])
     chosen = groups[np.full(len(usable), -1) if mesh.face_textures is None else mesh.face_textures]
     return [np.flatnonzero(usable & (chosen == n)) for n in np.unique(chosen[usable])]
 

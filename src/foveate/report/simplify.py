@@ -11,7 +11,7 @@ from foveate.core.arrays import Floats
 from foveate.core.mesh import Mesh
 from foveate.core.prediction import Prediction
 from foveate.core.view import Camera, View
-from foveate.io.mesh_writer import left_out
+from foveate.io.mesh_writer import losses
 from foveate.metrics.surface_error import Errors
 from foveate.plot.surface import BACKGROUND, paint, surface_scale
 from foveate.plot.wireframe import wireframe
@@ -80,9 +80,9 @@ def notices_of(original: Mesh, result: Mesh, faces: int, out: Path) -> list[str]
             f"The result has {reached:,} faces, not {faces:,}: faces inside a surface go in "
             "pairs, and repeated ones are dropped."
         )
-    if lost := left_out(out, result):
+    if lost := losses(out, result).values():
         kind = out.suffix[1:].upper()
-        notices.append(f"The {kind} file lacks the mesh's {' and '.join(lost)}. Use .glb or .obj.")
+        notices.append(f"The {kind} file lacks {' and '.join(lost)}.")
     return notices
 
 

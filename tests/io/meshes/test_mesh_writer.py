@@ -9,7 +9,7 @@ from textured import dice, poster
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
 from foveate.io.mesh import read_mesh
-from foveate.io.mesh_writer import left_out, write_mesh
+from foveate.io.mesh_writer import losses, write_mesh
 from foveate.io.meshes.glb_writer import write_glb
 from foveate.surface.render import render
 
@@ -38,11 +38,11 @@ def test_shape_and_colours_come_back(tmp_path, suffix):
     write_mesh(path, mesh)
     peer, back = trimesh.load_mesh(path, process=False), read_mesh(path)
     np.testing.assert_allclose(peer.triangles, mesh.vertices[mesh.faces], atol=1e-6)
-    assert left_out(path, mesh) == (["vertex colours"] if suffix == "stl" else [])
+    assert list(losses(path, mesh)) == (["colours"] if suffix == "stl" else [])
     assert suffix == "stl" or np.array_equal(back.colours, mesh.colours)
 
 
-@pytest.mark.parametrize("suffix", ["glb", "obj", "ply"])
+@pytest.mark.parametrize("suffix", ["glb", "gltf", "obj", "ply"])
 def test_textures_and_materials_come_back(tmp_path, suffix):
     whole, path = dice(5), tmp_path / f"my #1 dé.{suffix}"
     chosen = np.where(np.arange(len(whole.faces)) % 5, whole.face_textures, -1)

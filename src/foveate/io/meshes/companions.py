@@ -1,7 +1,8 @@
 """Finding the files that a mesh names, without letting it reach for others.
 
 What is found may be copied into a result that gets shared. So a mesh may name a file in its own
-folder and those inside it, and beyond that only a picture under the folder above.
+folder and those inside it, and beyond that only a picture under the folder above, unless that
+is the user's home or holds it.
 """
 
 import logging
@@ -15,7 +16,8 @@ from foveate.runtime.files_read import note_read
 _MISSING = "is missing. Put that file beside the mesh."
 _UNSAFE = (
     "is refused as unsafe: outside its own folder, a mesh may use only pictures, by a relative "
-    "path that goes at most one folder up. Put that file beside the mesh."
+    "path that goes at most one folder up, and not up to your home folder. "
+    "Put that file beside the mesh."
 )
 
 
@@ -31,7 +33,8 @@ def companion(root: Path, folder: Path, name: str, *, is_picture: bool = False) 
     """
     text = name.strip().strip('"').replace("\\", "/")
     written, own, reason = Path(text), root.resolve(), _MISSING
-    guesses = [folder / written]
+    is_private = Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(own.parent)
+    reach, guesses = own.parent if is_picture and not is_private else own, [folder / written]
     # Merely looking at a network path would contact its host.
     if (PureWindowsPath(text).anchor or "://" in text) and not written.is_relative_to(own):
         guesses, reason = [], _UNSAFE
@@ -40,7 +43,7 @@ def companion(root: Path, folder: Path, name: str, *, is_picture: bool = False) 
     for guess in guesses:
         with suppress(OSError, ValueError):
             real = Path(os.path.realpath(guess))
-            if not real.is_relative_to(own.parent if is_picture else own):
+            if not real.is_relative_to(reach):
                 reason = _UNSAFE
             elif note_read(guess).is_file():
                 if not is_picture or _holds_picture(real):

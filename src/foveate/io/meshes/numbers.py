@@ -15,14 +15,25 @@ def read_content(path: Path) -> bytes:
     return note_read(path).read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
-def read_lines(path: Path) -> bytes:
-    """A text file without its comments, each line ending in a line feed."""
+def read_lines(path: Path, naming: bytes = b"") -> bytes:
+    """A text file without its comments, each line ending in a line feed.
+
+    On lines whose keyword matches `naming`, a # may be part of a name, as in "Material #25".
+    """
     text = read_content(path)
     if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise FoveateError("The file is saved as UTF-16. Save it as UTF-8, or export it again.")
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return re.sub(rb"#.*", b"", text) + b"\n"
+    keyword = re.compile(rb"[ \t]*(%s)[ \t]" % naming, re.IGNORECASE)
+
+    def kept(comment: re.Match[bytes]) -> bytes:
+        start = text.rfind(b"\n", 0, comment.start()) + 1
+        if not keyword.match(text, start):
+            return b""
+        return re.sub(rb"(?<=\s)#(\s.*|$)", b"", text[comment.start() - 1 : comment.end()])[1:]
+
+    return re.sub(rb"#.*", kept if naming else b"", text) + b"\n"
 
 
 def numbers(text: bytes, dtype: type = float) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foveate.core.arrays import Floats
+from foveate.core.arrays import Floats, Ints
 from foveate.core.material import UNMOVED, Affine
 
 FLIP = np.array([[1.0, 0, 0], [0, -1, 1], [0, 0, 1]])
@@ -27,3 +27,13 @@ def bakeable(matrix: Floats) -> Floats:
 
 def moved(uv: Floats, matrix: Floats) -> Floats:
     return np.asarray(uv @ matrix[:2, :2].T + matrix[:2, 2])
+
+
+def moved_by_material(uv: Floats, face_materials: Ints | None, matrices: list[Floats]) -> Floats:
+    """(faces, 3, 2), each face moved by its material's matrix."""
+    changed = [n for n, matrix in enumerate(matrices) if as_affine(matrix) != UNMOVED]
+    uv = uv.copy() if changed else uv
+    for number in changed:
+        chosen = face_materials == number
+        uv[chosen] = moved(uv[chosen], matrices[number])
+    return uv

@@ -13,15 +13,17 @@ from foveate.core.arrays import Bools, Floats, Ints, Pixels
 from foveate.core.material import Material
 from foveate.core.mesh import Mesh, require_size
 from foveate.io.meshes.colours import as_colours
+from foveate.io.meshes.names import Unread, counted, listed, unread
 from foveate.io.meshes.numbers import numbers, read_content, words_per_line
 from foveate.io.meshes.polygons import places, triangulate, unroll_strips
-from foveate.io.meshes.textures import read_texture
 
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 _TYPES |= {"float": "f4", "double": "f8"}
 _TYPES |= {np.dtype(code).name: code for code in _TYPES.values()}
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _UV_NAMES = ("s", "t"), ("u", "v"), ("texture_u", "texture_v")
+_NORMAL = "nx", "ny", "nz"
+_RGB = {prefix + channel for prefix in ("", "diffuse_") for channel in ("red", "green", "blue")}
 
 
 class _Property(NamedTuple):
@@ -67,12 +69,57 @@ def read(path: Path, up: str) -> Mesh:
         pairs = (pair for pair in _UV_NAMES if set(pair) <= vertex.keys())
         uv = next((np.column_stack([vertex[u], vertex[v]]) for u, v in pairs), None)
     names = re.findall(r"(?im)^comment\s+TextureFile\s+(.+)", header) if uv is not None else []
-    found = [read_texture(path.parent, name) for name in names]
-    textures = [Material(texture) for texture in found if texture is not None]
-    if not textures or len(textures) < len(found):
-        textures, face_textures = [], None
+    textures = _textures(path.parent, names) if names else []
+    if not textures:
+        face_textures = None
     colours = _colours(vertex, elements["vertex"])
-    return Mesh(vertices, faces, colours, uv, textures, face_textures, up=up)
+    normals = None
+    if {*_NORMAL} <= vertex.keys() and any(vertex[name].any() for name in _NORMAL):
+        normals = np.column_stack([vertex[name] for name in _NORMAL])
+    rest = _unread(tables, has_colours=colours is not None)
+    return Mesh(
+        vertices, faces, colours, uv, textures, face_textures, up=up, normals=normals, unread=rest
+    )
+
+
+def _textures(folder: Path, names: list[str]) -> list[Material]:
+    """None unless all can be read."""
+    # Imported here, as the picture libraries take longer to load than most meshes to read.
+    from foveate.io.meshes.textures import read_texture
+
+    found = {name: read_texture(folder, name) for name in dict.fromkeys(names)}
+    materials = [Material(texture) for name in names if (texture := found[name])]
+    return materials if len(materials) == len(names) else []
+
+
+def _unread(tables: dict[str, _Table], *, has_colours: bool) -> list[Unread]:
+    """A property with one value throughout, such as an opaque alpha, says nothing."""
+    held = {*"xyz", *_NORMAL, "vertex_indices", "vertex_index", "texcoord", "texnumber"}
+    held |= {name for pair in _UV_NAMES for name in pair}
+    vertex, face = (tables.get(name, _Table({}, {})).values for name in ("vertex", "face"))
+    further = [
+        name
+        for values in (vertex, face)
+        for name, column in values.items()
+        if name not in held | _RGB and (column != column[:1]).any()
+    ]
+    further += [
+        f"the element {name}"
+        for name, table in tables.items()
+        if name not in ("vertex", "face", "tristrips", "edge")
+        and any(len(column) > 1 for column in table.values.values())
+    ]
+    is_painted = any(
+        np.any(face[n] != (face[n][:1] if has_colours else 255)) for n in _RGB & {*face}
+    )
+    edges = tables["edge"].values.values() if "edge" in tables else []
+    return unread(
+        {
+            "attributes": listed(further),
+            "colours": "the faces' colours" * is_painted,
+            "lines": counted(max(map(len, edges), default=0), "edge"),
+        }
+    )
 
 
 def _parse_header(header: str) -> tuple[bool, dict[str, _Element]]:

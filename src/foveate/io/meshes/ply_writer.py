@@ -6,7 +6,8 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.mesh import Mesh
-from foveate.io.meshes.writing import write_texture
+from foveate.io.meshes.normals import vertex_normals
+from foveate.io.meshes.writing import Pictures
 from foveate.runtime.atomic_write import atomic
 
 FORMAT_VERSION = 1
@@ -18,16 +19,18 @@ _Column = tuple[str, str, np.ndarray]
 def write_ply(
     path: Path, mesh: Mesh, colours: Pixels | None = None, attention: Floats | None = None
 ) -> None:
-    """The mesh's own vertices exactly, in order. `colours` replace its colours and textures."""
+    """The mesh's own vertices exactly, in order. `colours` replace its whole look."""
     with np.errstate(over="ignore"):
         single = np.array_equal(mesh.vertices.astype(np.float32), mesh.vertices)
     kind = "float" if single else "double"
     vertex = [(kind, axis, values) for axis, values in zip("xyz", mesh.vertices.T, strict=True)]
     face: list[_Column] = [("int", "vertex_indices", mesh.faces)]
     header = ["ply", "format binary_little_endian 1.0", f"comment foveate format {FORMAT_VERSION}"]
+    if colours is None and (normals := vertex_normals(mesh)) is not None:
+        vertex += [("float", f"n{axis}", v) for axis, v in zip("xyz", normals.T, strict=True)]
     if colours is None and mesh.uv is not None:
         face.append(("float", "texcoord", mesh.uv.reshape(-1, 6)))
-        names = [write_texture(path, mesh, number) for number in range(len(mesh.textures))]
+        names = map(Pictures(Path(path)).name, (each.base for each in mesh.materials))
         header += [f"comment TextureFile {name}" for name in names]
         if mesh.face_textures is not None and mesh.face_textures.any():
             face.append(("int", "texnumber", mesh.face_textures))

@@ -13,6 +13,7 @@ from foveate.io.meshes.colours import as_colours, to_srgb
 from foveate.io.meshes.gltf.document import Document
 from foveate.io.meshes.gltf.materials import WHITE, Materials
 from foveate.io.meshes.gltf.scene import Part, Scene, mirrors, normal_matrices, placed, turned
+from foveate.io.meshes.gltf.unread import unread_of
 
 
 class _Placed(NamedTuple):
@@ -34,6 +35,7 @@ def read_scene(path: Path, up: str, *, posed: bool = True) -> tuple[Mesh, Scene]
         scene = Scene(Document(path), posed=posed)
         materials = Materials(scene.document)
         parts = [_placed(scene, part, materials) for part in scene.parts]
+        unread = unread_of(scene, materials) if parts else []
     except (TypeError, AttributeError, RecursionError, struct.error) as error:
         raise ValueError(error) from None
     if not parts:
@@ -61,6 +63,7 @@ def read_scene(path: Path, up: str, *, posed: bool = True) -> tuple[Mesh, Scene]
         normals=joined([part.normals for part in parts], np.zeros(3)),
         groups=[str(scene.nodes[node].get("name", "")) for node in nodes],
         face_groups=np.repeat(groups, sizes),
+        unread=unread,
     )
     return mesh, scene
 
