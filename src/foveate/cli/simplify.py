@@ -1,6 +1,6 @@
 """foveate simplify"""
 
-import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,19 +8,23 @@ from cyclopts import Parameter
 
 from foveate.cli import precompile
 from foveate.cli.console import say, show
-from foveate.cli.options import ASSUMED_UP, Up
-from foveate.core.errors import UsageError
+from foveate.cli.options import ASSUMED_UP, Repeated, Up
+from foveate.core.phrases import joined
+
+Typed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
 def simplify(
     mesh: Path,
     /,
     *,
-    faces: Annotated[str, Parameter(allow_leading_hyphen=True)],
     out: Path,
+    faces: Typed = None,
+    max_error: Typed = None,
     model: str | None = None,
     gaze: Path | None = None,
     up: Up = None,
+    drop: Annotated[Sequence[str], Repeated] = (),
 ) -> int:
     """Reduce a mesh to fewer triangles, and keep them where people look.
 
@@ -28,42 +32,32 @@ def simplify(
     ----------
     mesh
         The mesh file, which is never changed.
-    faces
-        How many triangles to keep: a number such as 5000, or a share such as 2%.
     out
-        The new mesh: .glb, .obj, .ply, .off or .stl. A page that compares it with the original
-        and with plain simplification is written beside it.
+        The new mesh: .glb, .gltf, .obj, .ply, .off or .stl. glTF to glTF keeps everything. A page
+        that compares it with the original is written beside it.
+    faces
+        How many triangles to keep: a number such as 5000, or a share such as 2%. Several, such as
+        50%,25%,10%, give a chain of levels.
+    max_error
+        How far the result may stray: a share of the diagonal such as 0.5%, or a distance in the
+        mesh's unit. Give it in place of --faces, or to change the default limit of 2%.
     model
         What predicts attention: a built-in model or a fitted file. With uniform, the whole
         surface counts alike.
     gaze
         Recorded gaze in place of a model: a .npy file with a value for each vertex.
+    drop
+        What may be lost if the new format cannot hold it, such as animations,skins.
     """
-    wanted = _wanted(faces)
-
-    from foveate.workflows.simplify import page_beside, simplify_file
+    from foveate.io.asset import GLTF
+    from foveate.workflows.simplify import files_of, page_beside, simplify_file
 
     precompile.expect(
         *precompile.for_mesh(model or "deep"), precompile.exporting, precompile.simplifying
     )
-    found = simplify_file(mesh, wanted, model=model, gaze=gaze, up=up or "y", out=out)
-    say(*found.notices(out), *([] if up else [ASSUMED_UP]))
-    show(f"Wrote {out}: {found} See {page_beside(out)}")
+    found = simplify_file(
+        mesh, faces, max_error=max_error, model=model, gaze=gaze, up=up or "y", out=out, drop=drop
+    )
+    say(*found.notices(out), *([] if up or mesh.suffix.lower() in GLTF else [ASSUMED_UP]))
+    show(f"{found}\nWrote {joined(files_of(out, len(found.meshes)))}. See {page_beside(out)}")
     return 0
-
-
-def _wanted(typed: str) -> float:
-    """A number of faces as an int, or a share of them as a float."""
-    text = typed.strip().lower()
-    count, share = 0, 0.0
-    if re.fullmatch(r"\d{1,12}|[1-9]\d{0,2}([,_'\s]\d{3}){1,3}", text):
-        count = int(re.sub(r"\D", "", text))
-    elif found := re.fullmatch(r"(\d{0,9}[.,]?\d{1,9})\s*([k%])", text):
-        number = float(found[1].replace(",", "."))
-        count, share = (round(1000 * number), 0) if found[2] == "k" else (0, number / 100)
-    if not (count or 0 < share <= 1):
-        raise UsageError(
-            "--faces takes a whole number from 1, such as 5000, or a share up to 100%, such as "
-            f"2%; not {typed!r}."
-        )
-    return count or share

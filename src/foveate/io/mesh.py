@@ -1,5 +1,8 @@
 """Reading a mesh in any format, with its vertices in the file's order."""
 
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -19,6 +22,16 @@ _READERS = {
     ".glb": "gltf",
 }
 MESH_SUFFIXES = tuple(_READERS)
+# The last four come of JSON that has another shape than glTF's.
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    OverflowError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    struct.error,
+)
 
 
 def read_mesh(path: str | PathLike[str], *, up: str = "y") -> Mesh:
@@ -28,6 +41,14 @@ def read_mesh(path: str | PathLike[str], *, up: str = "y") -> Mesh:
     if suffix not in _READERS:
         raise InputError(path, f"a mesh's name ends in one of {', '.join(MESH_SUFFIXES)}.")
     reader = import_module(f"foveate.io.meshes.{_READERS[suffix]}")
+    with reading(path):
+        mesh: Mesh = reader.read(path, up)
+    return mesh
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Whatever is wrong with a mesh's file becomes one error that names it."""
     try:
         size = path.stat().st_size
         if not size:
@@ -36,16 +57,15 @@ def read_mesh(path: str | PathLike[str], *, up: str = "y") -> Mesh:
             raise FoveateError(f"The file is over {MAX_TEXT_BYTES >> 30} GiB. Decimate the mesh.")
         # Damaged numbers overflow on their way to Mesh, which then names the fault.
         with np.errstate(all="ignore"):
-            mesh: Mesh = reader.read(path, up)
+            yield
     except FoveateError as error:
         reason = str(error)
         raise InputError(path, reason[0].lower() + reason[1:]) from None
     except OSError as error:
         raise InputError(path, f"the file cannot be opened ({error.strerror}).") from None
-    except (ValueError, LookupError, OverflowError) as error:
+    except _DAMAGE as error:
         raise InputError(
             path,
-            f"this is not a whole, valid {suffix[1:].upper()} file ({error}). "
+            f"this is not a whole, valid {path.suffix[1:].upper()} file ({error}). "
             "Copy or export it again.",
         ) from None
-    return mesh

@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate.core.arrays import Bools, Floats, Ints
+from foveate.core.arrays import Floats, Ints
 from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel, widened
-from foveate.surface.collapse_attributes import attribute_cost, blend, mirrors_texture, move_attributes, strands_a_part
+from foveate.surface.collapse_attributes import (
+    attribute_cost,
+    blend,
+    mirrors_texture,
+    move_attributes,
+    strands_a_part,
+)
 from foveate.surface.collapse_state import FREE, GONE, PATIENCE, RIM, CollapseRound, Surface
 from foveate.surface.quadrics import IRREGULAR, WEIGHT, best_place, cost_of_moving
 from foveate.surface.vectors import along, cross, dot, minus, row
@@ -197,7 +203,10 @@ def _faces_drawn(surface: Surface, ring: Ints, of_a: int, b: int) -> int:
     drawn = 0
     for n in range(of_a):
         if b in (ring[n, 1], ring[n, 2]):
-            part, left = surface.parts[ring[n, 0] // 3], surface.alive[surface.parts[ring[n, 0] // 3]]
+            part, left = (
+                surface.parts[ring[n, 0] // 3],
+                surface.alive[surface.parts[ring[n, 0] // 3]],
+            )
             for other in range(of_a if left <= of_a else 0):
                 is_lost = b in (ring[other, 1], ring[other, 2])
                 left -= is_lost and surface.parts[ring[other, 0] // 3] == part

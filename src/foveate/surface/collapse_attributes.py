@@ -6,16 +6,19 @@ from foveate.core.arrays import Floats, Ints
 from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel, widened
 from foveate.surface.collapse_state import GONE, PATIENCE, CollapseRound, Surface, alike
-from foveate.surface.quadrics import best_value, gradients, mean_weight
-from foveate.surface.vectors import dot, minus, row
 
 # A point that leaves its seam stretches the texture there, which counts this many times over.
 from foveate.surface.layout import T
-_TEARING = T("TEAR",10.0)
+from foveate.surface.quadrics import best_value, gradients, mean_weight
+from foveate.surface.vectors import dot, minus, row
+
+_TEARING = T("TEAR", 10.0)
 
 
 @kernel()
-def _target_corner(faces: Ints, values: Floats, now: CollapseRound, corner: int, a: int, b: int) -> int:
+def _target_corner(
+    faces: Ints, values: Floats, now: CollapseRound, corner: int, a: int, b: int
+) -> int:
     """The corner at b whose values a corner at a takes; itself if its chart misses the edge."""
     for n in range(now.starts[a], now.starts[a + 1]):
         face = now.corners[n] // 3
@@ -81,7 +84,11 @@ def mirrors_texture(
         corner = ring[n, 0]
         if b in (ring[n, 1], ring[n, 2]):
             continue
-        new = value if len(value) else values[_target_corner(faces, values, now, widened(corner), a, b)]
+        new = (
+            value
+            if len(value)
+            else values[_target_corner(faces, values, now, widened(corner), a, b)]
+        )
         second, third = corner // 3 * 3 + (corner + 1) % 3, corner // 3 * 3 + (corner + 2) % 3
         u, v = values[second, 0], values[second, 1]
         du, dv = values[third, 0] - u, values[third, 1] - v
@@ -114,7 +121,11 @@ def move_attributes(
         corner = ring[n, 0]
         if b in (ring[n, 1], ring[n, 2]):
             continue
-        new = value if len(value) else values[_target_corner(faces, values, now, widened(corner), a, b)]
+        new = (
+            value
+            if len(value)
+            else values[_target_corner(faces, values, now, widened(corner), a, b)]
+        )
         for column in range(len(new)):
             values[corner, column] = new[column]
         for other in range(moved):

@@ -17,7 +17,7 @@ from foveate.surface.witnesses import chained
 
 # A line counts as much as a strip of the surface this many final faces wide. An unseen seam is one
 # of values that no material shows, such as spare texture coordinates.
-_BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = T("BORDER",40), T("SEAM",2), T("UNSEEN",0.05)
+_BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = T("BORDER", 40), T("SEAM", 2), T("UNSEEN", 0.05)
 # Faces at an edge that are nearer than this cosine make a knife's edge, which is like a border.
 _FOLDED = 0.95
 _WITNESSES_PER_FACE, _LEAST_WITNESSES, _MOST_WITNESSES = 2, 10_000, 200_000
@@ -57,11 +57,17 @@ def first_surface(
     patches[degrees > 2, IRREGULAR] = 1
 
     edges = [rims, _folds(points, stitched, normals), *_seams(stitched, corners)]
-    widths = np.repeat([_BORDER_WIDTH, _SEAM_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH], list(map(len, edges)))
+    widths = np.repeat(
+        [_BORDER_WIDTH, _SEAM_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH], list(map(len, edges))
+    )
     lines = line_quadrics(points, patches, np.vstack(edges), face_width * widths)
 
     areas = np.minimum(np.sqrt(np.einsum("ij,ij->i", normals, normals)), face_width**2)
-    count = int(np.clip(_WITNESSES_PER_FACE * areas.sum() / face_width**2, _LEAST_WITNESSES, _MOST_WITNESSES))
+    count = int(
+        np.clip(
+            _WITNESSES_PER_FACE * areas.sum() / face_width**2, _LEAST_WITNESSES, _MOST_WITNESSES
+        )
+    )
     holders, inside = spread_over(points, faces, areas, count)
     corner_of = np.full(len(points), -1)
     corner_of[faces.ravel()] = np.arange(faces.size)

@@ -1,6 +1,7 @@
 """What must follow a mesh's shape as it is simplified: its parts, and the values at its corners."""
 
 import math
+import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,13 +11,13 @@ from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.mesh import Mesh
 from foveate.surface.seams import split_vertices
 from foveate.surface.stitch import Stitched
-import os
-T=lambda k,d: float(os.environ.get(k,d))
+
+T = lambda k, d: float(os.environ.get(k, d))
 
 # Each turns a change into a length. A texture's slide counts as this share of itself; black for
 # white, and a normal's turn by a radian, as these shares of a final face's width.
-_SLIDE, _COLOUR, _TURN = T("SLIDE",0.5), T("COLOUR",0.3), T("TURN",0.15)
-_MOTION = T("MOTION",0.5)
+_SLIDE, _COLOUR, _TURN = T("SLIDE", 0.5), T("COLOUR", 0.3), T("TURN", 0.15)
+_MOTION = T("MOTION", 0.5)
 
 
 @dataclass(frozen=True, eq=False)

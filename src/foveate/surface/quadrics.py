@@ -84,9 +84,7 @@ def shape_quadrics(points: Floats, faces: Ints, patches: Floats, lines: Floats) 
 
 
 @kernel(error_model="numpy")
-def attribute_quadrics(
-    points: Floats, faces: Ints, patches: Floats, values: Floats
-) -> Floats:
+def attribute_quadrics(points: Floats, faces: Ints, patches: Floats, values: Floats) -> Floats:
     channels = values.shape[1] - 1
     columns = _CHANNELS + 4 * channels
     paint, own = np.zeros((len(points), columns)), np.empty((1, columns))

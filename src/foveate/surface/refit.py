@@ -25,9 +25,7 @@ _DAMPING, _PAINTED_DAMPING = 0.01, 0.1
 _OVERSHOOT = 1.5
 
 
-def refit(
-    surface: Surface, vertices: Floats, original: Mesh, weights: Floats, cap: float
-) -> None:
+def refit(surface: Surface, vertices: Floats, original: Mesh, weights: Floats, cap: float) -> None:
     """Move the inner points in place. `vertices` are the original's, in the surface's units."""
     points, faces = surface.points, surface.faces
     if len(faces) > max(len(original.faces) / _LEAST_REDUCTION, _LARGE_FACES):
@@ -40,7 +38,7 @@ def refit(
     chosen, samples = spread_over(vertices, original.faces, shares, count)
     says = crowding[chosen] ** 2 * original.face_areas[chosen] / shares[chosen]
     damping = _PAINTED_DAMPING if len(surface.values) else _DAMPING
-    now, is_free = begin_round(surface), surface.kinds < (RIM if T("MOVESEAM",1) else 1)
+    now, is_free = begin_round(surface), surface.kinds < (RIM if T("MOVESEAM", 1) else 1)
     if surface.is_moving:
         # Parts that meet take their poses from their own vertices, which agree only where they are.
         part = np.empty(len(points), np.int32)

@@ -92,7 +92,9 @@ def reduce(mesh: Mesh, layout: Layout, goal: int, weights: Floats, max_error: fl
     motion = None if layout.motion is None else layout.motion / diagonal
     stitched = stitch(placed, mesh.faces, layout.parts if layout.is_oriented else None, motion)
     limit, is_strict = max_error / diagonal, False
-    width = final_face_width(mesh, goal * len(mesh.faces) / layout.copies[layout.parts].sum(), limit)
+    width = final_face_width(
+        mesh, goal * len(mesh.faces) / layout.copies[layout.parts].sum(), limit
+    )
     corners = corners_of(mesh, layout, stitched, width)
     while True:
         surface = first_surface(placed, stitched, corners, layout, weights, width, is_strict)
@@ -148,7 +150,11 @@ def _as_mesh(
         at_corners = found.fitted(mesh.colours.take(mesh.faces.ravel(), axis=0), wedges[..., 1])
         at_corners = np.rint(at_corners).reshape(-1, 3)
         split, firsts = split_vertices(faces, len(vertices), at_corners)
-        vertices, faces, colours = vertices[faces.take(firsts)], split, at_corners[firsts].astype("u1")
+        vertices, faces, colours = (
+            vertices[faces.take(firsts)],
+            split,
+            at_corners[firsts].astype("u1"),
+        )
     return Mesh(
         vertices,
         faces,

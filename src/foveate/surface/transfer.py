@@ -107,7 +107,11 @@ def transfer(
         done = in_threads(lambda pair: _walk(*pair, *surface), list(zip(*blocks, strict=True)))
         corners, weights, gaps = map(np.concatenate, zip(*done, strict=True))
         corners = corners.reshape(*begins.shape, 3)
-        return corners[..., 0] // 3, Sources(original.corners.take(corners), weights.reshape(corners.shape)), gaps
+        return (
+            corners[..., 0] // 3,
+            Sources(original.corners.take(corners), weights.reshape(corners.shape)),
+            gaps,
+        )
 
     used, firsts, numbers = np.unique(kept, return_index=True, return_inverse=True)
     faces, at_wedges, gaps = locate(triangles.reshape(-1, 3)[firsts], order[starts[used]] // 3)
@@ -150,7 +154,11 @@ def _walk(
                     distance = squared_distance(target, a, b, row(points, faces[other, 2]))
                     if distance < best:
                         best, face = distance, other
-        a, b, c = row(points, faces[face, 0]), row(points, faces[face, 1]), row(points, faces[face, 2])
+        a, b, c = (
+            row(points, faces[face, 0]),
+            row(points, faces[face, 1]),
+            row(points, faces[face, 2]),
+        )
         shares, gaps[n] = nearest_weights(target, a, b, c), np.sqrt(best)
         heaviest = 0 if shares[0] >= max(shares[1], shares[2]) else 1 + (shares[2] > shares[1])
         for k in range(3):

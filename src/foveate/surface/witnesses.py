@@ -6,7 +6,7 @@ witness is kept with a face that lies near it, and a change that leaves one too 
 
 import numpy as np
 
-from foveate.core.arrays import Floats, Ints
+from foveate.core.arrays import Ints
 from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel
 from foveate.surface.collapse_state import NONE, Surface

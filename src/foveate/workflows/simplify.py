@@ -1,110 +1,124 @@
 """A mesh file with fewer triangles, kept where people look."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from foveate.core.arrays import Floats
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
+from foveate.core.phrases import joined
 from foveate.core.result import Result
+from foveate.core.simplify_targets import error_limit, face_counts, face_targets
 from foveate.evaluate.model_sources import ModelSource
-from foveate.io.mesh import MESH_SUFFIXES, read_mesh
-from foveate.io.mesh_writer import writable_suffix, write_mesh
+from foveate.io.asset import GLTF, Asset, read_asset
+from foveate.io.mesh import MESH_SUFFIXES
+from foveate.io.mesh_writer import writable_suffix
 from foveate.io.vertex_gaze import read_vertex_gaze
-from foveate.metrics.surface_error import Errors, errors_of
+from foveate.metrics.surface_error import errors_of
 from foveate.report import simplify as report
+from foveate.report.simplify_words import Level, Summary
 from foveate.runtime.output_folder import OutputFolder, output_folder
 from foveate.runtime.threads import in_threads
-from foveate.surface.simplify import simplify
+from foveate.surface.importance import importance
 from foveate.workflows.default_models import chosen_models
 
 if TYPE_CHECKING:
     import polars as pl
 
+DEFAULT_MAX_ERROR = "2%"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Simplification(Result):
-    """What `simplify_file` gives: the new `mesh`, and its `errors` beside plain simplification's.
+    """What `simplify_file` gives: the new `meshes`, largest first, and their `errors`.
 
     Examples
     --------
     >>> from foveate.samples import SAMPLES
-    >>> low = fv.simplify_file(SAMPLES / "statue.ply", 500, model="uniform")
+    >>> low = fv.simplify_file(SAMPLES / "statue.ply", 2000, model="uniform")
     >>> low.save("low", "statue.glb").name
     'statue.glb.html'
     """
 
     TABLES = ("errors",)
 
-    mesh: Mesh
-    plain: Mesh
-    original: Mesh
+    original: Asset
     attention: Floats
-    weighted_by: str
-    faces_asked: int
+    summary: Summary
     inputs: Sequence[Path]
-    distances: Sequence[Errors]
+
+    @property
+    def meshes(self) -> list[Mesh]:
+        return [level.asset.mesh for level in self.summary.levels]
+
+    @property
+    def mesh(self) -> Mesh:
+        """The first level, which is the only one unless several were asked for."""
+        return self.meshes[0]
 
     @property
     def errors(self) -> "pl.DataFrame":
-        """Distances from the original, as shares of its diagonal."""
+        """A row for each level, and one for the last without attention; in the mesh's unit."""
         import polars as pl
 
-        rows = zip(self._results.items(), self.distances, strict=True)
         return pl.DataFrame(
-            {"result": name.lower(), "faces": len(mesh.faces), **asdict(errors)}
-            for (name, mesh), errors in rows
+            {"result": name.lower(), "faces": len(level.asset.mesh.faces), **asdict(level.errors)}
+            for name, level in self.summary.results.items()
         )
 
     def notices(self, file: Path) -> list[str]:
-        """What fell short of the call, or would be lost in a file of that name."""
-        return report.notices_of(self.original, self.mesh, self.faces_asked, file)
+        """What fell short of the call, or is lost in a file of that name."""
+        return self.summary.notices(self.original.losses(file))
 
-    def save(self, folder: str | PathLike[str], name: str | None = None) -> Path:
-        """Write the mesh to a folder, or to a file such as low.obj, and return its page."""
-        out = Path(folder, name or "").expanduser()
+    def save(
+        self, folder: str | PathLike[str], name: str | None = None, *, drop: Iterable[str] = ()
+    ) -> Path:
+        """Write to a folder, or to a file such as low.obj, and return the page.
+
+        Several levels become low-lod1.obj, low-lod2.obj and so on. `drop` is as in `simplify_file`.
+        """
+        out, source = Path(folder, name or "").expanduser(), self.inputs[0]
         if not name and out.suffix.lower() not in MESH_SUFFIXES:
-            out /= f"{self.inputs[0].stem}-simplified.glb"
-        page = page_beside(out)
-        with _output(out, self.inputs) as results:
+            out /= f"{source.stem}-simplified{source.suffix.lower()}"
+        _require_accepted(self.original, source, out, drop)
+        page, files = page_beside(out), files_of(out, len(self.meshes))
+        with _output(out, files, self.inputs) as results:
             report.write_report(
                 results.draft / page.name,
-                self.original,
+                self.summary,
                 self.attention,
-                self._results,
-                self.distances,
-                title=self.inputs[0].name,
-                source=f"{self.weighted_by}, with {self.original.up.upper()} up",
-                name=out.name,
+                title=source.name,
+                names=[file.name for file in files],
                 notices=self.notices(out),
             )
             results.publish([], withdrawn=[page.name])
-            with results.in_place(out.name) as path:
-                write_mesh(path, self.mesh)
+            for level, file in zip(self.summary.levels, files, strict=True):
+                with results.in_place(file.name) as path:
+                    level.asset.write(path)
             results.publish([page.name])
         return page
 
-    @property
-    def _results(self) -> dict[str, Mesh]:
-        return {"Weighted": self.mesh, "Plain": self.plain}
-
     def __str__(self) -> str:
-        kept = f"{len(self.mesh.faces):,} of {len(self.original.faces):,} faces"
-        return f"{kept}, weighted by {self.weighted_by}.\n{report.headline(*self.distances)}"
+        return "\n".join(self.summary.sentences())
 
 
 def simplify_file(
     path: str | PathLike[str],
-    faces: float,
+    faces: float | str | Sequence[float] | None = None,
     *,
+    max_error: float | str | None = None,
     model: ModelSource | None = None,
     gaze: str | PathLike[str] | None = None,
     up: str = "y",
     out: str | PathLike[str] | None = None,
+    drop: Iterable[str] = (),
 ) -> Simplification:
     """Reduce a mesh to fewer triangles, kept where people look. This is `foveate simplify`.
 
@@ -113,13 +127,19 @@ def simplify_file(
     path
         The mesh's file, which is never changed.
     faces
-        How many triangles to keep, as an int; or what share of them, as a float up to 1.
+        How many triangles to keep, as an int; or what share of them, as a float up to 1. A list
+        gives a chain of levels. Text is read as the command reads it, such as "50%,25%".
+    max_error
+        How far the result may stray: a distance in the mesh's unit, or text such as "0.5%" of its
+        diagonal. It stops short of `faces` rather than pass this, which is 2% unless it is given.
     model, gaze
         What predicts attention, deep by default; or a .npy file of recorded gaze per vertex.
     up
         The mesh's upward axis.
     out
         The new mesh's file. Its page is written beside it.
+    drop
+        What may be lost if that file's format cannot hold it, such as ["animations", "skins"].
 
     Returns
     -------
@@ -128,32 +148,50 @@ def simplify_file(
     Examples
     --------
     >>> from foveate.samples import SAMPLES
-    >>> len(fv.simplify_file(SAMPLES / "statue.ply", 500, model="uniform").mesh.faces)
-    500
+    >>> low = fv.simplify_file(SAMPLES / "statue.ply", [4000, 2000], model="uniform")
+    >>> [len(mesh.faces) for mesh in low.meshes]
+    [4000, 2000]
     """
     if model is not None and gaze is not None:
         raise UsageError("Give a model or recorded gaze, not both.")
-    if not (0 < faces <= 1 or (faces > 1 and faces == int(faces))):
-        raise UsageError(f"faces is a whole number, or a share up to 1; not {faces}.")
+    if faces is None and max_error is None:
+        raise UsageError(
+            "Say how far to go: give --faces, such as 25%, or --max-error, such as 0.5%."
+        )
+    targets = [0] if faces is None else face_targets(faces)
+    path, drop = Path(path).expanduser(), [drop] if isinstance(drop, str) else list(drop)
     inputs = [
         Path(one).absolute() for one in (path, gaze, model) if isinstance(one, str | PathLike)
     ]
+    original = read_asset(path, up)
+    mesh, is_metres = original.mesh, path.suffix.lower() in GLTF
+    counts = face_counts(targets, faces, len(mesh.faces))
+    wanted = DEFAULT_MAX_ERROR if max_error is None else max_error
+    limit = error_limit(wanted, math.dist(*mesh.subject), is_metres=is_metres)
     if out is not None:
-        with _output(Path(out).expanduser(), inputs):
-            pass
-    original = read_mesh(Path(path), up=up)
+        out = Path(out).expanduser()
+        with _output(out, files_of(out, len(counts)), inputs):
+            _require_accepted(original, path, out, drop)
     if gaze is not None:
-        source, attention = f"the gaze in {Path(gaze).name}", read_vertex_gaze(Path(gaze), original)
+        source, attention = f"the gaze in {Path(gaze).name}", read_vertex_gaze(Path(gaze), mesh)
     else:
         _, (name, chosen) = chosen_models(model)
-        source, attention = f"the model {name}", chosen.predict(original).map
-    is_share = isinstance(faces, float) and faces <= 1
-    count = max(round(faces * len(original.faces)), 1) if is_share else int(faces)
-    weighted, plain = in_threads(lambda given: simplify(original, count, given), [attention, None])
-    errors = [errors_of(one, original, attention) for one in (weighted, plain)]
-    result = Simplification(weighted, plain, original, attention, source, count, inputs, errors)
+        source, attention = f"the model {name}", chosen.predict(mesh).map
+
+    def level(count: int, weights: Floats) -> Level:
+        is_whole = count >= len(mesh.faces)
+        asset, is_limited = (
+            (original, False) if is_whole else original.simplified(count, weights, limit)
+        )
+        return Level(asset, count, is_limited, errors_of(asset.mesh, mesh, attention))
+
+    weights = importance(mesh, attention)
+    jobs = [*((count, weights) for count in counts), (counts[-1], np.ones_like(weights))]
+    *levels, plain = in_threads(lambda job: level(*job), jobs)
+    summary = Summary(original, levels, plain, source, limit, max_error is None, is_metres)
+    result = Simplification(original, attention, summary, inputs)
     if out is not None:
-        result.save(Path(out).parent, Path(out).name)
+        result.save(out.parent, out.name, drop=drop)
     return result
 
 
@@ -161,14 +199,34 @@ def page_beside(out: Path) -> Path:
     return out.with_name(f"{out.name}.html")
 
 
+def files_of(out: Path, levels: int) -> list[Path]:
+    return (
+        [out] if levels == 1 else [out.with_stem(f"{out.stem}-lod{n + 1}") for n in range(levels)]
+    )
+
+
+def _require_accepted(original: Asset, source: Path, out: Path, drop: Iterable[str]) -> None:
+    lost = original.losses(out)
+    accepted = {
+        name for each in drop for name in each.lower().replace(",", " ").replace(";", " ").split()
+    }
+    if lost.keys() - accepted:
+        whole = ".glb" if source.suffix.lower() in GLTF else source.suffix.lower()
+        other = "" if whole == out.suffix.lower() else f"End --out in {whole} to keep more. "
+        raise UsageError(
+            f"{out.name} would lose {joined(lost.values())} of {source.name}. {other}"
+            f"To accept the loss, add --drop {','.join(lost)}."
+        )
+
+
 @contextmanager
-def _output(out: Path, inputs: Sequence[Path]) -> Iterator[OutputFolder]:
-    """The mesh and its page may replace nothing but an earlier result."""
+def _output(out: Path, files: list[Path], inputs: Sequence[Path]) -> Iterator[OutputFolder]:
+    """The meshes and their page may replace nothing but an earlier result."""
     writable_suffix(out)
-    names = out.name, page_beside(out).name
-    for path in map(out.with_name, names):
+    paths = [*files, page_beside(out)]
+    for path in paths:
         if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
             raise UsageError(f"{path} is an input, and is never overwritten. Choose another --out.")
     with output_folder(out.parent, "simplify", out.name) as results:
-        results.require_replaceable(names)
+        results.require_replaceable(path.name for path in paths)
         yield results

@@ -1,6 +1,6 @@
 """glTF 2.0 and GLB: every instance in the scene, posed, in the order of a depth-first walk."""
 
-import struct
+import copy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from foveate.core.arrays import Floats, Ints, Pixels
 from foveate.core.errors import FoveateError
 from foveate.core.mesh import Mesh
 from foveate.io.meshes.colours import as_colours, to_srgb
-from foveate.io.meshes.gltf.document import Document
+from foveate.io.meshes.gltf.document import Document, Geometry, Json
 from foveate.io.meshes.gltf.materials import WHITE, Materials
 from foveate.io.meshes.gltf.scene import Part, Scene, mirrors, normal_matrices, placed, turned
 from foveate.io.meshes.gltf.unread import unread_of
@@ -25,19 +25,31 @@ class _Placed(NamedTuple):
     material: int
 
 
+class Source(NamedTuple):
+    """A file's scene, and the materials decoded for it so far."""
+
+    scene: Scene
+    materials: Materials
+
+    @classmethod
+    def open(cls, path: Path, *, posed: bool = True) -> "Source":
+        document = Document(path)
+        return cls(Scene(document, posed=posed), Materials(document))
+
+    def with_geometries(self, changed: list[tuple[Json, Geometry]]) -> "Source":
+        scene, materials = copy.copy(self.scene), copy.copy(self.materials)
+        scene.document = materials.document = self.scene.document.with_geometries(changed)
+        return Source(scene, materials)
+
+
 def read(path: Path, up: str, *, posed: bool = True) -> Mesh:
-    return read_scene(path, up, posed=posed)[0]
+    return mesh_of(Source.open(path, posed=posed), up)
 
 
-def read_scene(path: Path, up: str, *, posed: bool = True) -> tuple[Mesh, Scene]:
-    """The mesh holds each copy of each of the scene's parts in turn."""
-    try:
-        scene = Scene(Document(path), posed=posed)
-        materials = Materials(scene.document)
-        parts = [_placed(scene, part, materials) for part in scene.parts]
-        unread = unread_of(scene, materials) if parts else []
-    except (TypeError, AttributeError, RecursionError, struct.error) as error:
-        raise ValueError(error) from None
+def mesh_of(source: Source, up: str) -> Mesh:
+    """Each copy of each of the scene's parts in turn."""
+    scene, materials = source
+    parts = [_placed(scene, part, materials) for part in scene.parts]
     if not parts:
         raise FoveateError("The scene holds no mesh.")
 
@@ -52,7 +64,7 @@ def read_scene(path: Path, up: str, *, posed: bool = True) -> tuple[Mesh, Scene]
     offsets = np.cumsum([0, *(len(part.vertices) for part in parts)], dtype=np.int32)
     sizes = [len(part.faces) for part in parts]
     nodes, groups = np.unique([part.node for part in scene.parts], return_inverse=True)
-    mesh = Mesh(
+    return Mesh(
         np.vstack([part.vertices for part in parts]),
         np.vstack([part.faces + start for part, start in zip(parts, offsets, strict=False)]),
         joined([part.colours for part in parts], WHITE),
@@ -63,9 +75,8 @@ def read_scene(path: Path, up: str, *, posed: bool = True) -> tuple[Mesh, Scene]
         normals=joined([part.normals for part in parts], np.zeros(3)),
         groups=[str(scene.nodes[node].get("name", "")) for node in nodes],
         face_groups=np.repeat(groups, sizes),
-        unread=unread,
+        unread=unread_of(scene, materials),
     )
-    return mesh, scene
 
 
 def _placed(scene: Scene, part: Part, materials: Materials) -> _Placed:

@@ -41,7 +41,9 @@ def reduced_geometry(
     def own(sources: Sources) -> Sources:
         return Sources(vertex_at[sources.corners[faces]] - first, sources.weights[faces])
 
-    found = Transfer(own(whole.at_corners), own(whole.at_probes), whole.areas[faces], whole.gaps[faces])
+    found = Transfer(
+        own(whole.at_corners), own(whole.at_probes), whole.areas[faces], whole.gaps[faces]
+    )
     wedges, shading = reduction.wedges[faces].reshape(-1, 2).T
     flat = np.repeat(reduction.flat_sources[faces], 3)
     normals = np.zeros((len(wedges), 3), np.float32)

@@ -49,8 +49,12 @@ def to_draco(
     """
     import DracoPy
 
-    floats = {name: values.astype(float) for name, values in rows.items() if values.dtype.kind == "f"}
-    rounded = {name: kind for name, kind in _DRACO_TYPES.items() if name in floats or name == "POSITION"}
+    floats = {
+        name: values.astype(float) for name, values in rows.items() if values.dtype.kind == "f"
+    }
+    rounded = {
+        name: kind for name, kind in _DRACO_TYPES.items() if name in floats or name == "POSITION"
+    }
     numbers = {name: _FIRST_GENERIC + n for n, name in enumerate(rows) if name not in rounded}
     low, side = box[0], float(np.ptp(box, axis=0).max())
     content = DracoPy.encode(
@@ -67,5 +71,7 @@ def to_draco(
         tex_coord_quantization_bits=14,
         normal_quantization_bits=10,
     )
-    given = {each["attribute_type"]: each["unique_id"] for each in DracoPy.decode(content).attributes}
+    given = {
+        each["attribute_type"]: each["unique_id"] for each in DracoPy.decode(content).attributes
+    }
     return content, {name: given[kind] for name, kind in rounded.items()} | numbers

@@ -6,7 +6,6 @@ views take the places of those that they replace.
 
 import copy
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote, unquote
@@ -22,7 +21,13 @@ from foveate.io.meshes.writing import write_beside
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
 _INDEX_TYPES = {2: 5123, 4: 5125}
 _LAYOUT = "bufferView", "byteOffset", "sparse"
-_MEDIA_TYPES = {b"\x89PNG": "png", b"\xff\xd8": "jpeg", b"RIFF": "webp", b"\xabKTX": "ktx2", b"DDS ": "vnd-ms.dds"}
+_MEDIA_TYPES = {
+    b"\x89PNG": "png",
+    b"\xff\xd8": "jpeg",
+    b"RIFF": "webp",
+    b"\xabKTX": "ktx2",
+    b"DDS ": "vnd-ms.dds",
+}
 
 
 def write_document(path: Path, document: Document) -> None:
@@ -52,7 +57,11 @@ class _Editor:
         leaving += [new.get("extensions", {}).get(compression.DRACO, {}) for _, new in changed]
         views = set(_views_named(leaving))
         # What shares a view with old geometry moves out, so that none of that stays in the file.
-        moving = [n for n, a in enumerate(accessors) if n not in self._spare_accessors and views & set(_views_named(a))]
+        moving = [
+            n
+            for n, a in enumerate(accessors)
+            if n not in self._spare_accessors and views & set(_views_named(a))
+        ]
         for entry in *leaving, *(accessors[n] for n in moving):
             for key in _LAYOUT:
                 entry.pop(key, None)
@@ -63,10 +72,16 @@ class _Editor:
             old = self.document.tree["accessors"][n]
             target = _INDEX_DATA if n in indices else _VERTEX_DATA if n in vertices else None
             self._store(accessors[n], self.document.stored(old), old, target, is_list=False)
-        for old, new in zip(self.document.tree.get("meshes", []), self.tree.get("meshes", []), strict=True):
+        for old, new in zip(
+            self.document.tree.get("meshes", []), self.tree.get("meshes", []), strict=True
+        ):
             pairs = list(zip(old["primitives"], new["primitives"], strict=True))
-            found = [(b, self.document.geometry(a)) for a, b in pairs if self.document.is_changed(a)]
-            ends = [end(g.attributes["POSITION"], axis=0) for _, g in found for end in (np.min, np.max)]
+            found = [
+                (b, self.document.geometry(a)) for a, b in pairs if self.document.is_changed(a)
+            ]
+            ends = [
+                end(g.attributes["POSITION"], axis=0) for _, g in found for end in (np.min, np.max)
+            ]
             for primitive, geometry in found:
                 self._replace(primitive, geometry, np.array([np.min(ends, 0), np.max(ends, 0)]))
 
@@ -77,7 +92,9 @@ class _Editor:
         numbers, faces = primitive["attributes"], geometry.faces
         rows = _stored_rows(geometry.attributes, {k: accessors[n] for k, n in numbers.items()})
         if draco := primitive.get("extensions", {}).get(compression.DRACO):
-            content, draco["attributes"] = compression.to_draco(faces, rows, box, keeps_order=bool(geometry.targets))
+            content, draco["attributes"] = compression.to_draco(
+                faces, rows, box, keeps_order=bool(geometry.targets)
+            )
             draco["bufferView"] = self._view(content)
             faces, rows = compression.from_draco(memoryview(content), draco)
         indices = faces.reshape(-1, 1).astype("<u2" if len(rows["POSITION"]) < 0xFFFF else "<u4")
@@ -92,7 +109,9 @@ class _Editor:
             if not draco:
                 self._store(entry, values, like, _VERTEX_DATA)
         for numbers, target in zip(primitive.get("targets", []), geometry.targets, strict=True):
-            for name, values in _stored_rows(target, {k: accessors[n] for k, n in numbers.items()}).items():
+            for name, values in _stored_rows(
+                target, {k: accessors[n] for k, n in numbers.items()}
+            ).items():
                 like = accessors[numbers[name]]
                 numbers[name], entry = self._accessor(numbers[name], values)
                 self._store(entry, values, like, _VERTEX_DATA)
@@ -113,7 +132,13 @@ class _Editor:
         return number, entry
 
     def _store(
-        self, entry: Json, rows: np.ndarray, like: Json, target: int | None, *, is_list: bool = False
+        self,
+        entry: Json,
+        rows: np.ndarray,
+        like: Json,
+        target: int | None,
+        *,
+        is_list: bool = False,
     ) -> None:
         """Sparse or compressed, if the accessor that it is `like` was."""
         if "bufferView" not in like and target == _VERTEX_DATA:
@@ -172,7 +197,9 @@ class _Editor:
         binary, unpacked, used = bytearray(), 0, set()
         for number, view in enumerate(views):
             stored = compression.meshopt_entry(view) or view
-            content = self._contents[number] if number in self._contents else self.document.span(stored)
+            content = (
+                self._contents[number] if number in self._contents else self.document.span(stored)
+            )
             stored |= {"buffer": 0, "byteOffset": len(binary), "byteLength": len(content)}
             binary += content
             binary += bytes(-len(binary) % 4)
@@ -182,7 +209,9 @@ class _Editor:
                 used |= view["extensions"].keys() & compression.MESHOPT
         self.tree["buffers"] = self.tree.get("buffers", [{}])[:1]
         for name in sorted(used):
-            self.tree["buffers"][1:] = [{"byteLength": unpacked, "extensions": {name: {"fallback": True}}}]
+            self.tree["buffers"][1:] = [
+                {"byteLength": unpacked, "extensions": {name: {"fallback": True}}}
+            ]
             if name not in self.tree.setdefault("extensionsRequired", []):
                 self.tree["extensionsRequired"].append(name)
         return binary
@@ -193,7 +222,11 @@ def _primitives(tree: Json) -> list[Json]:
 
 
 def _accessors(primitive: Json) -> list[int]:
-    found = [n for each in (primitive["attributes"], *primitive.get("targets", [])) for n in each.values()]
+    found = [
+        n
+        for each in (primitive["attributes"], *primitive.get("targets", []))
+        for n in each.values()
+    ]
     return [*found, primitive["indices"]] if "indices" in primitive else found
 
 
@@ -217,7 +250,9 @@ def _stored_rows(attributes: dict[str, np.ndarray], like: dict[str, Json]) -> di
         found[name] = values.astype(dtype)
     if "WEIGHTS_0" in found and (strongest := found["WEIGHTS_0"][:, 0]).dtype.kind != "f":
         # Rounded weights must still sum to exactly 1.
-        total = sum(rows.sum(axis=1, dtype=int) for name, rows in found.items() if name[:8] == "WEIGHTS_")
+        total = sum(
+            rows.sum(axis=1, dtype=int) for name, rows in found.items() if name[:8] == "WEIGHTS_"
+        )
         strongest[:] = strongest + (np.iinfo(strongest.dtype).max - total)
         for name in found:
             if name.startswith("JOINTS_"):

@@ -1,15 +1,15 @@
 """A glTF scene as one mesh for the simplifier, with each primitive once however often it is drawn."""
 
-import copy
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints, unit
 from foveate.core.mesh import Mesh
+from foveate.core.phrases import listed
 from foveate.io.meshes.gltf.attributes import Placement, label_names, reduced_geometry
-from foveate.io.meshes.gltf.document import Geometry, Json
-from foveate.io.meshes.gltf.scene import Part, Scene, matrices_of, mirrors, placed, turned
+from foveate.io.meshes.gltf.document import TRIANGLES, Geometry, Json
+from foveate.io.meshes.gltf.scene import Part, Scene, matrices_of, placed, turned
 from foveate.surface.layout import Layout
 from foveate.surface.normalised_shape import WELD_DISTANCE, unit_points
 from foveate.surface.simplify import reduce
@@ -50,13 +50,14 @@ class _Primitive:
 
 
 class SceneSimplifier:
-    """`mesh` is the scene as `read_scene` gives it."""
+    """`mesh` is the scene as `mesh_of` gives it."""
 
     def __init__(self, scene: Scene, mesh: Mesh) -> None:
         self._scene, self._whole = scene, mesh
         found = _primitives(scene)
         self._free = [each for each in found if not each.is_fixed]
         self.fixed_faces = sum(_length(c.faces) for p in found if p.is_fixed for c in p.copies)
+        self.notices = _notices(scene, self.fixed_faces)
         if not self._free:
             return
         chosen = [each.largest for each in self._free]
@@ -83,10 +84,12 @@ class SceneSimplifier:
             locked=_shared_borders(mesh, found)[vertices],
         )
 
-    def simplified(self, goal: int, weights: Floats, max_error: float) -> tuple[Scene, bool]:
-        """The scene with fewer faces, and whether `max_error` ended the work."""
+    def simplified(
+        self, goal: int, weights: Floats, max_error: float
+    ) -> tuple[list[tuple[Json, Geometry]], bool]:
+        """Each primitive that changes with its new arrays, and whether `max_error` ended the work."""
         if not self._free:
-            return self._scene, False
+            return [], False
         means = [np.mean([weights[c.vertices] for c in p.copies], axis=0) for p in self._free]
         goal = goal and max(goal - self.fixed_faces, 1)
         reduction = reduce(self._mesh, self._layout, goal, np.concatenate(means), max_error)
@@ -97,10 +100,13 @@ class SceneSimplifier:
             if 0 < len(faces) < _length(chosen.faces) or reduction.has_moved[faces].any():
                 placement = Placement(self._scene, chosen.part, chosen.number)
                 vertices = self._mesh.faces.ravel(), self._firsts[n]
-                changed.append((chosen.part.primitive, reduced_geometry(placement, reduction, faces, *vertices)))
-        scene = copy.copy(self._scene)
-        scene.document = scene.document.with_geometries(changed)
-        return scene, reduction.is_limited
+                changed.append(
+                    (
+                        chosen.part.primitive,
+                        reduced_geometry(placement, reduction, faces, *vertices),
+                    )
+                )
+        return changed, reduction.is_limited
 
 
 def _primitives(scene: Scene) -> list[_Primitive]:
@@ -111,7 +117,9 @@ def _primitives(scene: Scene) -> list[_Primitive]:
         entry = found.setdefault(id(part.primitive), _Primitive())
         vertices, faces = len(geometry.attributes["POSITION"]), len(geometry.faces)
         for number, transforms in enumerate(scene.transforms(part, geometry, scene.rest)):
-            scales = np.linalg.svd(transforms[:: 1 + len(transforms) // 64, :, :3], compute_uv=False)
+            scales = np.linalg.svd(
+                transforms[:: 1 + len(transforms) // 64, :, :3], compute_uv=False
+            )
             largest, _, least = np.median(scales, axis=0)
             size = largest if largest < _MOST_SQUASHED * least else 0
             rows = slice(vertex, vertex := vertex + vertices), slice(face, face := face + faces)
@@ -123,6 +131,27 @@ def _primitives(scene: Scene) -> list[_Primitive]:
     return list(found.values())
 
 
+def _notices(scene: Scene, fixed_faces: int) -> list[str]:
+    meshes, shown = scene.document.tree["meshes"], {part.node for part in scene.parts}
+    used = {scene.nodes[node]["mesh"] for node in shown}
+    others = [
+        each.get("name", f"mesh {n}")
+        for n, each in enumerate(meshes)
+        if n not in used and any(p.get("mode", TRIANGLES) >= TRIANGLES for p in each["primitives"])
+    ]
+    found = (
+        [f"Left as they were, since the scene does not show them: {listed(others)}."]
+        if others
+        else []
+    )
+    if fixed_faces:
+        found.append(
+            f"{fixed_faces:,} faces were left as they were: their nodes are scaled to nothing, or "
+            "an extension depends on their order."
+        )
+    return found
+
+
 def _labels(geometry: Geometry) -> Ints:
     """A number for each vertex, shared by those whose values may be blended."""
     columns = [geometry.attributes[name] for name in label_names(geometry)]
@@ -131,7 +160,9 @@ def _labels(geometry: Geometry) -> Ints:
     if not columns:
         return np.zeros(len(geometry.attributes["POSITION"]), int)
     rows = np.hstack(columns, dtype=float) + 0.0
-    return np.unique(np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}").ravel(), return_inverse=True)[1]
+    return np.unique(
+        np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}").ravel(), return_inverse=True
+    )[1]
 
 
 def _shown_uv(scene: Scene, chosen: list[_Copy]) -> list[Floats]:
@@ -141,7 +172,9 @@ def _shown_uv(scene: Scene, chosen: list[_Copy]) -> list[Floats]:
     for primitive in (each.part.primitive for each in chosen):
         variants = primitive.get("extensions", {}).get("KHR_materials_variants", {})
         users = [primitive, *variants.get("mappings", [])]
-        used = {n for user in users if "material" in user for n in _sets(materials[user["material"]])}
+        used = {
+            n for user in users if "material" in user for n in _sets(materials[user["material"]])
+        }
         attributes = scene.document.geometry(primitive).attributes
         found = [attributes[name] for n in sorted(used) if (name := f"TEXCOORD_{n}") in attributes]
         sets.append([*found, *[np.zeros((len(attributes["POSITION"]), 2))] * 2][:2])
