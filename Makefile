@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint lowest benchmark
+.PHONY: demo test lint lowest benchmark benchmark-simplify
 
 demo: $(VENV)/installed
 	$(BIN)/foveate demo
@@ -25,6 +25,10 @@ lowest: | $(VENV)/pyvenv.cfg
 
 benchmark: $(VENV)/installed-benchmark $(VENV)/peers/installed
 	FOVEATE_PEERS=$(VENV)/peers/bin/python $(BIN)/python benchmarks/speed.py --write
+
+benchmark-simplify: $(VENV)/installed-benchmark
+	cd benchmarks/simplify && npm install --no-package-lock --silent
+	$(BIN)/python benchmarks/simplify/run.py --whole
 
 $(VENV)/peers/installed: benchmarks/peers.txt | $(VENV)/pyvenv.cfg
 	$(PYTHON) -m venv $(@D)
