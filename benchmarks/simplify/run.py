@@ -59,7 +59,7 @@ def compare_shares(original: Original, options) -> list[dict]:
         try:
             results["gltfpack"] = theirs = peer(original, percent, options.peer_flags)
             row |= side_by_side({}, theirs.figures)
-            if not options.peer_only:
+            if not options.peer_only and theirs.figures["triangles"]:
                 path, seconds = simplify(original, theirs.figures["triangles"], percent)
                 results["foveate"] = ours = measure(original, path)
                 row |= side_by_side(ours.figures | {"seconds": seconds}, theirs.figures)

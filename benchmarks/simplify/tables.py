@@ -37,6 +37,8 @@ def print_summary(rows: list[dict], whole: dict[str, list[str]]) -> None:
     print()
     if failed := [label(row) for row in rows if "failure" in row]:
         print(f"- Failed, and left out below: {', '.join(failed)}")
+    if empty := [label(row) for row in rows if row.get("gltfpack_triangles") == 0]:
+        print(f"- gltfpack left no triangle, so these are left out: {', '.join(empty)}")
     if done := [row for row in rows if "ratio_p99" in row]:
         for name in "p99", "subject_p99", "picture", "attended", "top_tenth", "animated":
             if ratios := [row[f"ratio_{name}"] for row in done if f"ratio_{name}" in row]:
