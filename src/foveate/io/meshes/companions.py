@@ -33,8 +33,10 @@ def companion(root: Path, folder: Path, name: str, *, is_picture: bool = False) 
     """
     text = name.strip().strip('"').replace("\\", "/")
     written, own, reason = Path(text), root.resolve(), _MISSING
-    is_private = Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(own.parent)
-    reach, guesses = own.parent if is_picture and not is_private else own, [folder / written]
+    reach, guesses = own.parent if is_picture else own, [folder / written]
+    # A service may have no home.
+    with suppress(RuntimeError):
+        reach = own if Path.home().resolve().is_relative_to(reach) else reach
     # Merely looking at a network path would contact its host.
     if (PureWindowsPath(text).anchor or "://" in text) and not written.is_relative_to(own):
         guesses, reason = [], _UNSAFE

@@ -7,6 +7,7 @@ import numpy as np
 
 from foveate.core.mesh import Mesh, require_size
 from foveate.io.meshes.colours import as_colours
+from foveate.io.meshes.names import unread
 from foveate.io.meshes.numbers import columns, numbers, read_lines, words_per_line
 from foveate.io.meshes.polygons import places, triangulate
 
@@ -37,4 +38,9 @@ def read(path: Path, up: str) -> Mesh:
         raise ValueError("a face lists fewer vertices than it says")
     counts = values[starts].astype(int)
     corners = values[np.repeat(starts + 1, counts) + places(counts)]
-    return Mesh(vertices, corners[triangulate(vertices, corners, counts)], colours, up=up)
+    lost = {
+        "colours": "the faces' colours" * bool((face_widths > counts + 3).any()),
+        "uv": "the texture coordinates" * (b"ST" in flags),
+    }
+    faces = corners[triangulate(vertices, corners, counts)]
+    return Mesh(vertices, faces, colours, up=up, unread=unread(lost))

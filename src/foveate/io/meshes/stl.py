@@ -7,6 +7,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.core.mesh import Mesh, require_size
+from foveate.io.meshes.names import unread
 from foveate.io.meshes.numbers import numbers, read_content
 
 _HEADER_BYTES = 84
@@ -17,11 +18,18 @@ def read(path: Path, up: str) -> Mesh:
     content = read_content(path)
     # Binary files may begin with "solid" too, but only they have a zero byte in the facet count.
     is_text = b"\0" not in content[:1000] and content[:1000].lstrip().lower().startswith(b"solid")
-    vertices = _from_text(content.lower()) if is_text else _from_binary(content)
-    return Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3), up=up)
+    if is_text:
+        text = content.lower()
+        vertices, solids = _from_text(text), text.count(b"endsolid")
+        lost = {"groups": f"the division into {solids:,} solids" * (solids > 1)}
+    else:
+        facets = _from_binary(content)
+        vertices, marks = facets["corners"].reshape(-1, 3), facets["attribute"]
+        lost = {"colours": "the faces' colours" * bool((marks != marks[:1]).any())}
+    return Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3), up=up, unread=unread(lost))
 
 
-def _from_binary(content: bytes) -> Floats:
+def _from_binary(content: bytes) -> np.ndarray:
     count = int.from_bytes(content[80:_HEADER_BYTES], "little")
     stored, rest = divmod(len(content) - _HEADER_BYTES, _FACET.itemsize)
     if count > stored:
@@ -29,7 +37,7 @@ def _from_binary(content: bytes) -> Floats:
     # Programs that stream their facets leave the count at zero.
     count = stored if count == 0 and rest == 0 else count
     require_size(3 * count, count)
-    return np.frombuffer(content, _FACET, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
+    return np.frombuffer(content, _FACET, count, _HEADER_BYTES)
 
 
 def _from_text(text: bytes) -> Floats:

@@ -191,9 +191,7 @@ def _beyond(material: Json) -> set[str]:
         "specularFactor": "specular colours",
     }
     others = extensions.keys() - {_GLOSSY, _STRENGTH, UNLIT}
-    return {words[key] for key in present & words.keys()} | {
-        name.removeprefix("KHR_materials_") for name in others if extensions[name]
-    }
+    return {words[key] for key in present & words.keys()} | set(filter(extensions.get, others))
 
 
 def _matrix(reference: Json) -> Floats:
