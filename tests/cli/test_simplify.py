@@ -52,7 +52,7 @@ def test_recorded_gaze_draws_the_faces():
         ("1", "low.ply", "cannot be reached"),
         ("101", "low.ply", "100 faces, not 101"),
         ("9999", "low.ply", "none was removed"),
-        ("100", "low.stl", "lacks the mesh's texture coordinates and materials"),
+        ("100", "low.stl", "lacks 2 materials and the texture coordinates"),
     ],
 )
 def test_it_says_what_it_could_not_do(faces, out, notice, capsys):

@@ -83,7 +83,7 @@ def test_uploads_stay_in_their_folder_and_old_ones_make_room(serve, tmp_path, mo
     address = serve()
     names = "a.png", "../../b.png", "é" * 300 + ".png"
     ids = [ask(address, f"/api/upload?name={quote(name)}", bytes(100))[1]["id"] for name in names]
-    assert sorted(path.parent.name for path in tmp_path.rglob("*.png")) == sorted(ids[1:])
+    assert sorted(path.parents[1].name for path in tmp_path.rglob("*.png")) == sorted(ids[1:])
     assert "Drop it" in ask(address, f"/api/thumbnail?origin=upload&id={ids[0]}")[1]["error"]
 
 

@@ -152,7 +152,7 @@ def test_meshopt_is_decoded_and_its_damage_is_one_error(tmp_path):
     content = bytes([0xD1, 0, 4, 4, 4, 2, 6, 0, 0, 0, 0])
     assert read_mesh(saved(content)).faces.tolist() == [[0, 1, 2], [3, 2, 0]]
     for damaged in content[:5], bytes(len(content)):
-        with pytest.raises(InputError, match="Malformed|damaged"):
+        with pytest.raises(InputError, match=r"Malformed|damaged"):
             read_mesh(saved(damaged))
 
 

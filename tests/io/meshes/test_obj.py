@@ -151,6 +151,10 @@ def test_opacity(tmp_path, lines, opacity):
         assert (found.opacity and found.opacity.pixels[0, 0, 0]) == opacity
 
 
+def test_a_no_break_space_is_a_space(tmp_path, car):
+    assert read(tmp_path, CAR.replace(" ", "\xa0"), PAINT).digest == car.digest
+
+
 def test_heights_are_not_taken_for_normals(tmp_path):
     mesh = read(tmp_path, SQUARE, "newmtl a\nbump h.png", {"h.png": picture((90, 90, 90))})
     assert (mesh.materials[0].normal_map, mesh.materials[0].unread) == (None, ("bump",))

@@ -25,6 +25,8 @@ def read_lines(path: Path, naming: bytes = b"") -> bytes:
         raise FoveateError("The file is saved as UTF-16. Save it as UTF-8, or export it again.")
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not text.isascii():
+        text = text.replace("\N{NO-BREAK SPACE}".encode(), b" ")
     keyword = re.compile(rb"[ \t]*(%s)[ \t]" % naming, re.IGNORECASE)
 
     def kept(comment: re.Match[bytes]) -> bytes:

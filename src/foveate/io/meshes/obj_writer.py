@@ -37,7 +37,7 @@ def write_obj(path: Path, mesh: Mesh) -> None:
         if mesh.normals is not None:
             indices.append(_write_corners(file, "vn %.6g %.6g %.6g", mesh, shading_normals(mesh)))
             corner += "//%d" if mesh.uv is None else "/%d"
-        corners, groups = np.dstack(indices), _groups(mesh)
+        corners, groups = np.dstack(indices) if indices[1:] else indices[0], _groups(mesh)
         before, material_before = ("", "", ""), -1
         for group, material, faces in runs(mesh.face_groups, mesh.face_textures):
             o, g, s = now = groups[group] if group >= 0 else before
