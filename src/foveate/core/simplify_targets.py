@@ -1,7 +1,7 @@
 """What `simplify` is to reach, as people type it: numbers of faces, and a largest error."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 
 from foveate.core.errors import UsageError
@@ -17,7 +17,7 @@ def face_targets(given: float | str | Sequence[float]) -> list[float]:
     if isinstance(given, str):
         targets = _typed_targets(given)
     else:
-        targets = [given] if isinstance(given, Real) else list(given)  # type: ignore[arg-type]
+        targets = list(given) if isinstance(given, Iterable) else [given]
         for each in targets:
             if not (isinstance(each, Real) and (0 < each <= 1 or (each > 1 and each % 1 == 0))):
                 raise UsageError(f"faces is a whole number, or a share up to 1; not {each}.")

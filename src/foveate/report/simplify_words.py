@@ -88,8 +88,8 @@ class Summary:
                 f"folding a face. It stopped at {reached:,}."
             )
         return (
-            f"The result has {reached:,} faces, not {asked:,}: faces go in pairs, or more in a part "
-            "that is drawn several times, and repeated ones are dropped."
+            f"The result has {reached:,} faces, not {asked:,}: faces go in pairs, or more in a "
+            "part that is drawn several times, and repeated ones are dropped."
         )
 
     def _both(self, distance: float) -> str:

@@ -8,11 +8,10 @@ from foveate.runtime.compiled import kernel, widened
 from foveate.surface.collapse_state import GONE, PATIENCE, CollapseRound, Surface, alike
 
 # A point that leaves its seam stretches the texture there, which counts this many times over.
-from foveate.surface.layout import T
 from foveate.surface.quadrics import best_value, gradients, mean_weight
 from foveate.surface.vectors import dot, minus, row
 
-_TEARING = T("TEAR", 10.0)
+_TEARING = 10.0
 
 
 @kernel()

@@ -8,16 +8,15 @@ import numpy as np
 from foveate.core.arrays import Ints
 from foveate.surface.collapse import Rules, collapse_edges, price_edges
 from foveate.surface.collapse_state import Surface, begin_round, compact
-from foveate.surface.layout import T
 from foveate.surface.topology import members
 
 # The share of the edges on offer in a round: bold while far from the goal, careful near it.
-_BOLD, _CAREFUL = 0.5, T("CAREFUL", 0.12)
+_BOLD, _CAREFUL = 0.5, 0.12
 # Collapses held back to keep the largest error down, for each face left: before the cap on that
 # error rises, and before the work stops because the cap can rise no further.
-_HELD, _HELD_AT_LIMIT = T("HELD", 0.05), T("HELDL", 0.6)
-# Once so many cheap collapses are blocked, the rules give way for those this much cheaper than usual.
-_BLOCKED, _LEAST_BLOCKED, _CHEAP = T("BLOCKED", 0.1), 100, T("CHEAP", 1 / 30)
+_HELD, _HELD_AT_LIMIT = 0.05, 0.6
+# Once the rules block this many cheap collapses for each face, they give way to the cheap ones.
+_BLOCKED, _LEAST_BLOCKED, _CHEAP = 0.1, 100, 1 / 30
 
 
 class Collapsed(NamedTuple):
@@ -52,21 +51,6 @@ def collapse_down(surface: Surface, goal: int, limit: float, *, keeps_parts: boo
             surplus + spare, offers, cap, allowance, mean_limit, cheap, is_loose, keeps_parts
         )
         removed, reached, blocked, held = collapse_edges(surface, now, pairs, costs, order, rules)
-        if T("DEBUG", 0):
-            print(
-                count,
-                surplus,
-                offers,
-                "removed",
-                removed,
-                "blocked",
-                blocked,
-                "held",
-                len(held),
-                f"cap {cap:.2g} rate {reached:.2g}",
-                is_loose,
-                last_resort,
-            )
         rate = max(rate, reached)
         surface, sources = compact(surface, sources)
         is_blocked = blocked > max(_BLOCKED * count, _LEAST_BLOCKED)

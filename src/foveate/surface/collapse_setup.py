@@ -8,7 +8,7 @@ from foveate.core.arrays import Floats, Ints, unit
 from foveate.core.mesh import Mesh
 from foveate.surface.collapse_state import LOCKED, RIM, Surface
 from foveate.surface.distance import spread_over
-from foveate.surface.layout import Corners, Layout, T
+from foveate.surface.layout import Corners, Layout
 from foveate.surface.normalised_shape import face_normals
 from foveate.surface.quadrics import IRREGULAR, first_patches, line_quadrics
 from foveate.surface.stitch import Stitched, edge_ends, next_corners
@@ -17,14 +17,14 @@ from foveate.surface.witnesses import chained
 
 # A line counts as much as a strip of the surface this many final faces wide. An unseen seam is one
 # of values that no material shows, such as spare texture coordinates.
-_BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = T("BORDER", 40), T("SEAM", 2), T("UNSEEN", 0.05)
+_BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = 10, 2, 0.05
 # Faces at an edge that are nearer than this cosine make a knife's edge, which is like a border.
 _FOLDED = 0.95
 _WITNESSES_PER_FACE, _LEAST_WITNESSES, _MOST_WITNESSES = 2, 10_000, 200_000
 
 
 def final_face_width(mesh: Mesh, goal: float, limit: float) -> float:
-    """In the unit box. Faces that are wider already, such as a floor's, take no more of the goal."""
+    """In the unit box. A face that is wider already, such as a floor's, stays one face."""
     if not goal:
         # The chord that strays this far from a curve with a radius of a fiftieth of the box.
         return 0.4 * math.sqrt(limit)

@@ -40,7 +40,7 @@ def nearest_faces(vertices: Floats, faces: Ints, points: Floats) -> tuple[Ints, 
 
 
 def largest_distance(points: Floats, faces: Ints, other_points: Floats, other_faces: Ints) -> float:
-    """Between two surfaces, either way round: from their vertices, and from points all over them."""
+    """Between two surfaces, either way round, from their vertices and points all over them."""
     largest, pair = 0.0, ((points, faces), (other_points, other_faces))
     for (vertices, corners), target in pair, pair[::-1]:
         areas = np.linalg.norm(face_normals(vertices, corners), axis=1)

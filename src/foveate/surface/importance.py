@@ -6,29 +6,22 @@ from numpy.typing import ArrayLike
 from foveate.core.arrays import Bools, Floats
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
+from foveate.surface.distance import spread_over
 
 TOP_SHARE = 0.1
-# Faces crowd as the cube root of the weight, so these make them about ten times as dense.
-_RANKS, _WEIGHTS = (0, 0.82, 0.9, 1), (1, 4, 1200, 1500)
-# The top tenth needs this many times the mean to get its full weight; an even map gets none.
-_CLEAR_CONTRAST = 1.2
+# Faces crowd as the cube root of the weight, and the weight grows as this power of attention.
+_POWER = 2
+# As shares of the attention on the top tenth: what any place is given, and the most that counts.
+_FLOOR, _CEILING = 0.15, 2
 _SAMPLES = 4096
 
 
 def importance(mesh: Mesh, attention: ArrayLike) -> Floats:
-    """A weight per vertex, set by its rank: the share of the surface that draws less attention.
-
-    Ranks make a flat map and a peaked one divide the faces alike. Lee, Varshney and Jacobs (2005)
-    likewise amplify the saliency above a percentile.
-    """
+    """A weight per vertex, from 1 where nobody looks. An even map gives 1 everywhere."""
     values = _checked(mesh, attention)
-    sample = _even_sample(mesh, values)
-    levels, counts = np.unique(np.append(sample, values.max()), return_counts=True)
-    ranks = (np.cumsum(counts) - counts / 2) / counts.sum()
-    top, mean = sample[-round(TOP_SHARE * _SAMPLES) :].mean(), sample.mean()
-    strength = min((top / mean - 1) / (_CLEAR_CONTRAST - 1), 1) if mean else 1
-    weights = np.exp(strength * np.interp(ranks, _RANKS, np.log(_WEIGHTS)))
-    return np.asarray(np.interp(values, levels, weights / weights[0]))
+    top = _even_sample(mesh, values)[-round(TOP_SHARE * _SAMPLES) :].mean() or values.max() or 1
+    weights = (_FLOOR + np.minimum(values / top, _CEILING)) ** _POWER
+    return np.asarray(weights / weights.min())
 
 
 def most_attended(mesh: Mesh, attention: ArrayLike) -> Bools:
@@ -39,11 +32,9 @@ def most_attended(mesh: Mesh, attention: ArrayLike) -> Bools:
 
 
 def _even_sample(mesh: Mesh, values: Floats) -> Floats:
-    """Sorted values at places spread evenly by area."""
-    areas = np.cumsum(mesh.vertex_areas)
-    return np.sort(
-        values[np.searchsorted(areas, (np.arange(_SAMPLES) + 0.5) / _SAMPLES * areas[-1])]
-    )
+    """Sorted values at places spread evenly over the subject."""
+    areas = mesh.face_areas * ~mesh.scenery
+    return np.sort(spread_over(values[:, None], mesh.faces, areas, _SAMPLES)[1].ravel())
 
 
 def _checked(mesh: Mesh, attention: ArrayLike) -> Floats:

@@ -1,7 +1,6 @@
 """What must follow a mesh's shape as it is simplified: its parts, and the values at its corners."""
 
 import math
-import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,12 +11,9 @@ from foveate.core.mesh import Mesh
 from foveate.surface.seams import split_vertices
 from foveate.surface.stitch import Stitched
 
-T = lambda k, d: float(os.environ.get(k, d))
-
-# Each turns a change into a length. A texture's slide counts as this share of itself; black for
-# white, and a normal's turn by a radian, as these shares of a final face's width.
-_SLIDE, _COLOUR, _TURN = T("SLIDE", 0.5), T("COLOUR", 0.3), T("TURN", 0.15)
-_MOTION = T("MOTION", 0.5)
+# Each turns a change into a length. Black for white, and a normal's turn by a radian, count as this
+# many widths of a final face; a texture's slide and a change in pose, as this many times their own.
+_COLOUR, _TURN, _SLIDE, _MOTION = 2, 2, 2, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +26,7 @@ class Layout:
     """How many times each part is drawn."""
     shown_uv: list[Floats]
     """(faces, 3, 2) texture coordinates, with zeros where no picture uses them."""
-    labels: Floats | None
+    labels: Floats | Ints | None
     """A row per corner. Corners whose rows differ never share a vertex of the result."""
     is_oriented: bool
     """Whether a face's winding matters, so that none may be turned or merged with its reverse."""

@@ -11,7 +11,6 @@ from foveate.runtime.compiled import kernel
 from foveate.surface.collapse import move_points
 from foveate.surface.collapse_state import RIM, Surface, begin_round
 from foveate.surface.distance import nearest_faces, spread_over
-from foveate.surface.layout import T
 from foveate.surface.quadrics import gradients
 from foveate.surface.vectors import along, cross, dot, minus, row
 
@@ -21,7 +20,7 @@ _SAMPLES_PER_FACE, _MOST_PER_FACE, _CHEAP_SAMPLES = 6, 30, 24_000
 # A small result gains most from further rounds, and they cost it least.
 _ROUNDS, _SMALL_ROUNDS, _SMALL_FACES, _STEPS = 2, 4, 3000, 3
 # Points slide along the surface less where that would smear its colours.
-_DAMPING, _PAINTED_DAMPING = 0.01, 0.1
+_DAMPING, _PAINTED_DAMPING = 0.01, 1
 _OVERSHOOT = 1.5
 
 
@@ -31,14 +30,14 @@ def refit(surface: Surface, vertices: Floats, original: Mesh, weights: Floats, c
     if len(faces) > max(len(original.faces) / _LEAST_REDUCTION, _LARGE_FACES):
         return
     count = np.clip(_CHEAP_SAMPLES, _SAMPLES_PER_FACE * len(faces), _MOST_PER_FACE * len(faces))
-    # Samples are spread as the simplified faces are.
+    # Samples are spread as the simplified faces are, so a floor of two faces gets few.
     crowding = np.cbrt(weights).take(original.faces[:, 0])
-    shares = np.minimum(original.face_areas * crowding, np.inf)
+    shares = original.face_areas * crowding
     shares = np.minimum(shares, np.quantile(shares[::7], 0.98) * len(original.faces) / len(faces))
     chosen, samples = spread_over(vertices, original.faces, shares, count)
     says = crowding[chosen] ** 2 * original.face_areas[chosen] / shares[chosen]
     damping = _PAINTED_DAMPING if len(surface.values) else _DAMPING
-    now, is_free = begin_round(surface), surface.kinds < (RIM if T("MOVESEAM", 1) else 1)
+    now, is_free = begin_round(surface), surface.kinds < RIM
     if surface.is_moving:
         # Parts that meet take their poses from their own vertices, which agree only where they are.
         part = np.empty(len(points), np.int32)

@@ -24,7 +24,7 @@ def stitch(points: Floats, faces: Ints, parts: Ints | None, motion: Floats | Non
     """Weld open edges that meet, drop repeated faces, and make the winding agree.
 
     Unlike a `Shape`, this leaves closed parts that touch apart, and keeps a sliver whose loss
-    would open a crack. `points` are `unit_points`. Given `parts`, the winding is left as it is, and a
+    would open a crack. `points` are `unit_points`. Given `parts`, the winding is left alone, and a
     face repeats only one of its own part and side. Points whose `motion` differs stay apart.
     """
 

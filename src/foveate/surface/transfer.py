@@ -15,7 +15,7 @@ from foveate.surface.vectors import row
 
 # A face is probed at 4 to 16 points, as far as this many in all allow.
 _PROBES = 500_000
-_FACES_SEARCHED = 24
+_FACES_SEARCHED = 500
 # Averaging over a vertex's faces takes from a quarter to all of an error away, so this converges.
 _STEPS, _OVERSHOOT = 6, 1.5
 
@@ -26,7 +26,7 @@ class Sources(NamedTuple):
     corners: Ints
     weights: Floats
 
-    def of(self, chosen: np.ndarray) -> "Sources":
+    def of(self, chosen: Ints | tuple[Ints, Ints]) -> "Sources":
         return Sources(self.corners[chosen], self.weights[chosen])
 
     def blend(self, values: np.ndarray) -> Floats:
@@ -104,7 +104,9 @@ def transfer(
 
     def locate(targets: Floats, begins: Ints) -> tuple[Ints, Sources, Floats]:
         blocks = (np.array_split(a, cores()) for a in (targets.reshape(-1, 3), begins.ravel()))
-        done = in_threads(lambda pair: _walk(*pair, *surface), list(zip(*blocks, strict=True)))
+        done = in_threads(
+            lambda pair: _walk(pair[0], pair[1], *surface), list(zip(*blocks, strict=True))
+        )
         corners, weights, gaps = map(np.concatenate, zip(*done, strict=True))
         corners = corners.reshape(*begins.shape, 3)
         return (
@@ -147,7 +149,7 @@ def _walk(
         while face != last and best > 1e-24:
             last = face
             for wedge in wedges[3 * last : 3 * last + 3]:
-                stride = 1 + (starts[wedge + 1] - starts[wedge]) // _FACES_SEARCHED**2
+                stride = 1 + (starts[wedge + 1] - starts[wedge]) // _FACES_SEARCHED
                 for corner in order[starts[wedge] : starts[wedge + 1] : stride]:
                     other = corner // 3
                     a, b = row(points, faces[other, 0]), row(points, faces[other, 1])

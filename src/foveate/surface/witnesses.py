@@ -1,7 +1,7 @@
 """Points of the original surface that hold each collapse to a true distance (Klein et al. 1996).
 
-A quadric weighs an error by its area, and forgets earlier ones, so a limb can wear away unseen. Each
-witness is kept with a face that lies near it, and a change that leaves one too far off is refused.
+A quadric weighs an error by its area, and forgets earlier ones, so a limb can wear away unseen.
+Each witness is kept with a face near it, and a change that leaves one too far off is refused.
 """
 
 import numpy as np
@@ -29,8 +29,8 @@ def objection(
 ) -> float:
     """0 if the witnesses of the ring's first `moved` faces stay within `cap`; else one's distance.
 
-    The ring's hub is to go to `place`, and its faces that hold b to vanish. Each witness's next face
-    is noted for `hand_over`. If no face is left, the distance is to `place`.
+    The ring's hub is to go to `place`, and its faces that hold b to vanish. Each witness's next
+    face is noted for `hand_over`. If no face is left, the distance is to `place`.
     """
     points, links, near_enough = surface.points, surface.links, (cap / 3) ** 2
     for n in range(moved):

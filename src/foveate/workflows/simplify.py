@@ -158,7 +158,7 @@ def simplify_file(
         raise UsageError(
             "Say how far to go: give --faces, such as 25%, or --max-error, such as 0.5%."
         )
-    targets = [0] if faces is None else face_targets(faces)
+    targets: list[float] = [0] if faces is None else face_targets(faces)
     path, drop = Path(path).expanduser(), [drop] if isinstance(drop, str) else list(drop)
     inputs = [
         Path(one).absolute() for one in (path, gaze, model) if isinstance(one, str | PathLike)

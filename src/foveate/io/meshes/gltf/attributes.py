@@ -32,7 +32,7 @@ def reduced_geometry(
 ) -> Geometry:
     """`faces` are the primitive's in the result.
 
-    `vertex_at` gives the vertex at each corner of what was simplified; the primitive's begin at `first`.
+    `vertex_at` is the vertex at each corner of what was simplified, and `first` the primitive's.
     """
     scene, part, copy = placement
     old, whole = scene.document.geometry(part.primitive), reduction.transfer

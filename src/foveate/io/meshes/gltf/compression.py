@@ -31,7 +31,11 @@ def from_meshopt(content: memoryview, entry: dict[str, Any]) -> memoryview:
     import meshopt
 
     layout = entry["count"], entry["byteStride"], entry["mode"], entry.get("filter")
-    return memoryview(meshopt.decode_gltf_buffer(bytes(content), *layout).view(np.uint8).ravel())
+    try:
+        rows = meshopt.decode_gltf_buffer(bytes(content), *layout)
+    except ValueError:
+        raise ValueError("its meshopt data is damaged") from None
+    return memoryview(rows.view(np.uint8).ravel())
 
 
 def to_meshopt(rows: np.ndarray, mode: str) -> bytes:

@@ -60,7 +60,7 @@ class Document:
         return self._geometries[id(primitive)]
 
     def with_geometries(self, changed: list[tuple[Json, Geometry]]) -> "Document":
-        """A document whose primitives have these arrays. Its JSON is the same until it is written."""
+        """A document whose primitives have these arrays. Its JSON changes when it is written."""
         other = copy.copy(self)
         other._changed = {id(primitive): geometry for primitive, geometry in changed}
         other._geometries = self._geometries | other._changed

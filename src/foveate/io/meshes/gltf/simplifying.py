@@ -1,4 +1,4 @@
-"""A glTF scene as one mesh for the simplifier, with each primitive once however often it is drawn."""
+"""A glTF scene as one mesh for the simplifier, with each primitive once for all its copies."""
 
 from dataclasses import dataclass, field
 
@@ -87,7 +87,7 @@ class SceneSimplifier:
     def simplified(
         self, goal: int, weights: Floats, max_error: float
     ) -> tuple[list[tuple[Json, Geometry]], bool]:
-        """Each primitive that changes with its new arrays, and whether `max_error` ended the work."""
+        """Each changed primitive with its new arrays, and whether `max_error` ended the work."""
         if not self._free:
             return [], False
         means = [np.mean([weights[c.vertices] for c in p.copies], axis=0) for p in self._free]
