@@ -8,6 +8,7 @@ from textured import dice
 import foveate as fv
 from foveate.cli import main
 from foveate.io.mesh_writer import write_mesh
+from foveate.surface.distance import distances_to
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +17,7 @@ def here(tmp_path, monkeypatch):
     write_mesh("dice.obj", dice(11))
 
 
-def simplify(faces, out="low.glb", mesh="dice.obj", by=("--model", "lee")):
+def simplify(faces, out="low.glb", mesh="dice.obj", by=("--model", "lee", "--max-error", "100%")):
     return main(["simplify", mesh, "--faces", faces, "--out", out, *by])
 
 
@@ -29,10 +30,10 @@ def test_it_writes_the_mesh_and_a_page(typed, count):
     assert simplify(typed) == 0
     result, page = fv.read("low.glb"), Path("low.glb.html").read_text()
     assert len(result.faces) == count and len(result.textures) == 2
-    assert page.count("data:image/jpeg") == 12 and "<td>Plain</td>" in page
+    assert page.count("data:image/jpeg") == 18 and "<td>Plain</td>" in page
 
 
-@pytest.mark.parametrize("typed", ["0", "-5", "0.02", "5.000", "150%", "many", "0%"])
+@pytest.mark.parametrize("typed", ["0", "-5", "0.02", "5.000", "150%", "many", "0%", "50%,x"])
 def test_an_unclear_count_is_refused(typed, capsys):
     assert simplify(typed) == 2
     assert "--faces takes" in capsys.readouterr().err
@@ -47,17 +48,59 @@ def test_recorded_gaze_draws_the_faces():
 
 
 @pytest.mark.parametrize(
-    ("faces", "out", "notice"),
-    [
-        ("1", "low.ply", "cannot be reached"),
-        ("101", "low.ply", "100 faces, not 101"),
-        ("9999", "low.ply", "none was removed"),
-        ("100", "low.stl", "lacks 2 materials and the texture coordinates"),
-    ],
+    ("faces", "notice"),
+    [("1", "cannot be reached"), ("101", "100 faces, not 101"), ("9999", "none was removed")],
 )
-def test_it_says_what_it_could_not_do(faces, out, notice, capsys):
-    assert simplify(faces, out) == 0
+def test_it_says_what_it_could_not_do(faces, notice, capsys):
+    assert simplify(faces) == 0
     assert notice in capsys.readouterr().err
+
+
+def test_by_default_it_stops_short_of_ruin(capsys):
+    assert simplify("4", by=("--model", "lee")) == 0
+    assert "beyond the default limit" in capsys.readouterr().err
+    original = fv.read("dice.obj")
+    assert distances_to(fv.read("low.glb"), original.vertices).max() <= 0.02 * 12**0.5
+
+
+@pytest.mark.parametrize(
+    ("typed", "limit"), [("0,5 %", 0.005 * 12**0.5), ("0.03", 0.03), ("2 CM", 0.02)]
+)
+def test_an_error_can_be_the_target(typed, limit):
+    write_mesh("dice.glb", original := dice(21))
+    assert (
+        main(["simplify", "dice.glb", "--max-error", typed, "--out", "low.glb", "--model", "lee"])
+        == 0
+    )
+    assert 0.3 * limit < distances_to(fv.read("low.glb"), original.vertices).max() <= limit
+
+
+@pytest.mark.parametrize("typed", ["0", "-1%", "2mm", "small"])
+def test_an_unclear_error_is_refused(typed, capsys):
+    assert simplify("100", by=("--max-error", typed)) == 2
+    assert "--max-error" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "typed", ["50%,25%,10%", "10 %; 25 %; 50 %", "600,300,120", "0,6k 300 10%"]
+)
+def test_a_chain_of_levels(typed):
+    assert simplify(typed, "low.obj") == 0
+    assert [len(fv.read(f"low-lod{n}.obj").faces) for n in (1, 2, 3)] == [600, 300, 120]
+
+
+def test_two_levels_are_not_taken_for_one_number(capsys):
+    assert simplify("600,300") == 2
+    assert "Write 600300 or 600/300" in capsys.readouterr().err
+
+
+def test_a_format_that_loses_something_needs_its_name(capsys):
+    assert simplify("100", "low.stl") == 2
+    assert "--drop materials,uv" in capsys.readouterr().err and not Path("low.stl").exists()
+    assert (
+        simplify("100", "low.stl", by=("--model", "lee", "--drop", "uv", "--drop", "materials"))
+        == 0
+    )
 
 
 @pytest.mark.parametrize("out", ["dice.obj", "./dice.obj", "other.obj", "dice.mtl"])

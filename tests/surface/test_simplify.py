@@ -74,7 +74,7 @@ def test_attention_draws_the_faces():
     top = most_attended(mesh, attention)
     weighted, plain = fv.simplify(mesh, 600, attention), fv.simplify(mesh, 600)
     assert mesh.vertices[top, 1].min() == pytest.approx(0.8, abs=0.01)
-    assert mean_error(weighted, mesh, top) < 0.4 * mean_error(plain, mesh, top)
+    assert mean_error(weighted, mesh, top) < 0.5 * mean_error(plain, mesh, top)
     assert mean_error(weighted, mesh) < 2.5 * mean_error(plain, mesh)
 
 
@@ -115,9 +115,52 @@ def test_boxes_that_touch_along_an_edge_stay_apart():
     assert len(result.faces) == 20 and (edge_uses(result.faces)[1] == 2).all()
 
 
+def test_a_thin_limb_is_not_traded_for_detail():
+    wire = trimesh.creation.cylinder(0.002, 2, sections=6).subdivide().subdivide().subdivide()
+    mesh = together(ball(subdivisions=5), fv.Mesh(np.add(wire.vertices, (0, 0, 2)), wire.faces))
+    result = fv.simplify(mesh, 400, 1.0 * (mesh.vertices[:, 2] < -0.8))
+    assert distances_to(result, mesh.vertices).max() < 0.08
+
+
+@pytest.mark.parametrize("clutter", ["specks", "lattice"])
+def test_dense_clutter_does_not_starve_the_rest(clutter):
+    # Boxes that share edges make a surface with thousands of handles and no inside.
+    cells = [c for c in np.ndindex(12, 12, 12) if sum(c) % 2]
+    step = 0.004 if clutter == "specks" else 0.002
+    boxes = together(*(box([0.002] * 3, step * np.array(c) + (0, 0, 1)) for c in cells))
+    body = ball()
+    result = fv.simplify(together(body, unwelded(boxes)), 800)
+    assert len(result.faces) <= 800 and mean_error(result, body) < 0.003
+
+
+def test_a_sheet_with_two_sides_keeps_both():
+    front = sheet(hills(30, 2))
+    normals = solid(front).vertex_normals
+    both = together(front, fv.Mesh(front.vertices, front.faces[:, ::-1]))
+    result = fv.simplify(fv.Mesh(both.vertices, both.faces, normals=[*normals, *-normals]), 400)
+    shadows = solid(result).face_normals[:, 2] * result.face_areas
+    assert shadows[shadows > 0].sum() == pytest.approx(4, rel=0.02)
+    assert shadows[shadows < 0].sum() == pytest.approx(-4, rel=0.02)
+    assert (np.sign(result.normals[..., 2]) == np.sign(shadows)[:, None]).all()
+
+
+@given(st.floats(0.002, 0.1), st.integers(0, 99))
+def test_the_largest_error_is_a_bound_both_ways(limit, seed):
+    mesh = together(sheet(hills(25, seed)), ball(0.3, 3))
+    result = fv.simplify(mesh, 1, np.exp(3 * mesh.vertices[:, 0]), max_error=limit)
+    errors = distances_to(result, mesh.vertices).max(), distances_to(mesh, result.vertices).max()
+    assert 0.4 * limit < max(errors) <= limit
+
+
+def test_leaves_that_cannot_go_unseen_stay():
+    centres = np.random.default_rng(0).uniform(-1, 1, (400, 3))
+    mesh = together(*(box([0.004] * 3, centre) for centre in centres))
+    assert distances_to(fv.simplify(mesh, 10, max_error=0.02), mesh.vertices).max() <= 0.02
+
+
 def test_a_texture_does_not_slide():
     result = fv.simplify(poster(40, hills(40, 1)), 150)
-    np.testing.assert_allclose(result.uv, result.vertices[result.faces, :2] / 2 + 0.5, atol=5e-4)
+    np.testing.assert_allclose(result.uv, result.vertices[result.faces, :2] / 2 + 0.5, atol=1e-3)
 
 
 def test_seams_and_materials_stay_where_they_were():

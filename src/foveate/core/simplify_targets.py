@@ -65,7 +65,7 @@ def error_limit(given: float | str, diagonal: float, *, is_metres: bool) -> floa
 def _typed_targets(typed: str) -> list[float]:
     text = re.sub(r"\s+(?=[%k])", "", typed.strip().lower())
     # A comma may group thousands or mark decimals, so it parts levels only where it cannot.
-    for separators in "^$", r"\s*[;/]\s*|,\s+|(?<=[%k])[,\s]+", r"[;/,\s]+":
+    for separators in "^$", r"\s*[;/]\s*|,\s+|(?<=[%k])[,\s]+", r"[;/\s]+", r"[;/,\s]+":
         targets = [_one_target(part) for part in re.split(separators, text) if part]
         if targets and all(targets):
             return targets

@@ -38,9 +38,10 @@ class Rules(NamedTuple):
     """Collapses that the cap may hold back before they use up offers."""
     mean_limit: float
     """On the root of a collapse's cost for its area."""
-    cheap: float
+    rate: float
+    """The highest cost paid so far. A collapse is small if even its whole move would cost less."""
     is_loose: bool
-    """A collapse that costs under `cheap` may change the topology, and fold faces over."""
+    """Whether a small collapse may change the topology, and fold faces over."""
     keeps_parts: bool
 
 
@@ -55,7 +56,7 @@ def collapse_edges(
 ) -> tuple[int, float, int, Floats]:
     """Work in place through the pairs.
 
-    Returns the faces removed, the highest cost paid, the number of cheap collapses that the rules
+    Returns the faces removed, the highest cost paid, the number of small collapses that the rules
     blocked, and the distance of each that the cap held back.
     """
     counts = np.zeros(len(surface.points), np.uint8), np.zeros((len(surface.points), 2), np.int32)
@@ -139,17 +140,21 @@ def _collapse(
                 blend(surface, paint, ring, size, a, b, place, value)
         is_sound &= (lost != 2) == (kinds[a] == RIM) and lost < size
         is_irregular = patches[a, IRREGULAR] + patches[b, IRREGULAR] > 0
-        is_cheap = costs[pair] < rules.cheap
-        if not (is_cheap and rules.is_loose):
+        area, edge = (
+            now.shape[a, WEIGHT] + now.shape[b, WEIGHT],
+            minus(row(points, a), row(points, b)),
+        )
+        is_small = area * dot(edge, edge) < rules.rate
+        if not (is_small and rules.is_loose):
             fits = is_sound or (is_irregular and lost < size)
             fits = fits and _stays_upright(points, patches, ring, of_a, moved, a, b, place, limits)
             if paint is not None:
                 fits = fits and not mirrors_texture(surface, now, ring, moved, a, b, value)
             if not fits:
-                blocked += is_cheap
+                blocked += is_small
                 continue
         distance = objection(surface, ring, moved, size, b, place, rules.cap)
-        if costs[pair] > rules.mean_limit**2 * (now.shape[a, WEIGHT] + now.shape[b, WEIGHT]):
+        if costs[pair] > rules.mean_limit**2 * area:
             distance = rules.mean_limit
         if distance:
             held[holds] = distance

@@ -15,8 +15,8 @@ _BOLD, _CAREFUL = 0.5, 0.12
 # Collapses held back to keep the largest error down, for each face left: before the cap on that
 # error rises, and before the work stops because the cap can rise no further.
 _HELD, _HELD_AT_LIMIT = 0.05, 0.6
-# Once the rules block this many cheap collapses for each face, they give way to the cheap ones.
-_BLOCKED, _LEAST_BLOCKED, _CHEAP = 0.1, 100, 1 / 30
+# Once the rules block this many small collapses for each face, they give way to the small ones.
+_BLOCKED, _LEAST_BLOCKED = 0.1, 100
 
 
 class Collapsed(NamedTuple):
@@ -45,10 +45,9 @@ def collapse_down(surface: Surface, goal: int, limit: float, *, keeps_parts: boo
         share = min(_CAREFUL * math.sqrt((surplus + goal) / (goal or count / 2)), _BOLD)
         offers = min(int(share * 1.5 * count), surplus)
         allowance = int((_HELD if cap < limit else _HELD_AT_LIMIT) * count)
-        cheap = math.inf if last_resort else _CHEAP * rate
         mean_limit = math.inf if goal else limit
         rules = Rules(
-            surplus + spare, offers, cap, allowance, mean_limit, cheap, is_loose, keeps_parts
+            surplus + spare, offers, cap, allowance, mean_limit, rate, is_loose, keeps_parts
         )
         removed, reached, blocked, held = collapse_edges(surface, now, pairs, costs, order, rules)
         rate = max(rate, reached)
@@ -67,6 +66,6 @@ def collapse_down(surface: Surface, goal: int, limit: float, *, keeps_parts: boo
             if surplus < 2 * surface.copies.max() and not spare:
                 spare = 2 * int(surface.copies.max()) - 1
             else:
-                last_resort = True
+                last_resort, rate = True, math.inf
         is_loose |= is_blocked
     return Collapsed(surface, sources, cap, False, is_loose)

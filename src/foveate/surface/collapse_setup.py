@@ -17,7 +17,7 @@ from foveate.surface.witnesses import chained
 
 # A line counts as much as a strip of the surface this many final faces wide. An unseen seam is one
 # of values that no material shows, such as spare texture coordinates.
-_BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = 10, 2, 0.05
+_BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = 20, 0.5, 0.03
 # Faces at an edge that are nearer than this cosine make a knife's edge, which is like a border.
 _FOLDED = 0.95
 _WITNESSES_PER_FACE, _LEAST_WITNESSES, _MOST_WITNESSES = 2, 10_000, 200_000

@@ -20,7 +20,7 @@ _SAMPLES_PER_FACE, _MOST_PER_FACE, _CHEAP_SAMPLES = 6, 30, 24_000
 # A small result gains most from further rounds, and they cost it least.
 _ROUNDS, _SMALL_ROUNDS, _SMALL_FACES, _STEPS = 2, 4, 3000, 3
 # Points slide along the surface less where that would smear its colours.
-_DAMPING, _PAINTED_DAMPING = 0.01, 1
+_DAMPING, _PAINTED_DAMPING = 0.01, 0.5
 _OVERSHOOT = 1.5
 
 

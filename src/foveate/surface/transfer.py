@@ -17,7 +17,7 @@ from foveate.surface.vectors import row
 _PROBES = 500_000
 _FACES_SEARCHED = 500
 # Averaging over a vertex's faces takes from a quarter to all of an error away, so this converges.
-_STEPS, _OVERSHOOT = 6, 1.5
+_STEPS, _OVERSHOOT = 4, 1.5
 
 
 class Sources(NamedTuple):

@@ -81,7 +81,7 @@ class SceneSimplifier:
             labels.take(self._mesh.faces).reshape(-1, 1),
             is_oriented=True,
             motion=_motion(scene, chosen),
-            locked=_shared_borders(mesh, found)[vertices],
+            locked=self._over_copies(_shared_borders(mesh, found)) > 0,
         )
 
     def simplified(
@@ -90,9 +90,8 @@ class SceneSimplifier:
         """Each changed primitive with its new arrays, and whether `max_error` ended the work."""
         if not self._free:
             return [], False
-        means = [np.mean([weights[c.vertices] for c in p.copies], axis=0) for p in self._free]
         goal = goal and max(goal - self.fixed_faces, 1)
-        reduction = reduce(self._mesh, self._layout, goal, np.concatenate(means), max_error)
+        reduction = reduce(self._mesh, self._layout, goal, self._over_copies(weights), max_error)
         order, starts = members(reduction.parts, len(self._free))
         changed = []
         for n, primitive in enumerate(self._free):
@@ -107,6 +106,11 @@ class SceneSimplifier:
                     )
                 )
         return changed, reduction.is_limited
+
+    def _over_copies(self, values: np.ndarray) -> Floats:
+        """From a value at each vertex of the scene, the mean over each primitive's copies."""
+        means = [np.mean([values[c.vertices] for c in p.copies], axis=0) for p in self._free]
+        return np.concatenate(means)
 
 
 def _primitives(scene: Scene) -> list[_Primitive]:
