@@ -19,7 +19,7 @@ from foveate.io.vertex_gaze import SMOOTHING, read_vertex_gaze
 from foveate.metrics.on_surface import agreement
 from foveate.models.model_file import ModelFile
 from foveate.models.through_views import CUES, WEIGHTS, predict_views, weighted_sum
-from foveate.surface.normalised_shape import unit_points
+from foveate.surface.normalised_shape import subject_points
 from foveate.surface.render import Renderer
 
 PLACES = 2000
@@ -54,7 +54,7 @@ class Example:
         self.view_cues = np.array([seen.view_cues for seen in self.predictions])
 
         measured = ~np.isnan(self.gaze)
-        areas, points = self.mesh.vertex_areas * measured, unit_points(self.mesh)
+        areas, points = self.mesh.vertex_areas * measured, subject_points(self.mesh)
         places = np.cumsum(areas).searchsorted((np.arange(PLACES) + 0.5) / PLACES * areas.sum())
         near = cKDTree(points[places]).sparse_distance_matrix(
             cKDTree(points), 2 * SMOOTHING, output_type="ndarray"

@@ -202,12 +202,21 @@ class Mesh:
     @cached_property
     def subject(self) -> Floats:
         """The box that a viewer would frame: `bounds`, but without the `scenery`."""
-        return self._box(self._in_subject()) if self.scenery.any() else self.bounds
+        return self._box(self.subject_areas > 0) if self.scenery.any() else self.bounds
+
+    @cached_property
+    def subject_areas(self) -> Floats:
+        """`vertex_areas`, with 0 on the `scenery`."""
+        if not self.scenery.any():
+            return self.vertex_areas
+        areas = self.vertex_areas.copy()
+        areas[self.faces[self.scenery]] = 0
+        return _frozen(areas, float)
 
     @cached_property
     def outline(self) -> tuple[Floats, Floats]:
         """For the vertices of `subject`: height above its centre, and distance from the up axis."""
-        centred = self.vertices.compress(self._in_subject(), axis=0) - self.subject.mean(axis=0)
+        centred = self.vertices.compress(self.subject_areas > 0, axis=0) - self.subject.mean(axis=0)
         right, up, front = np.array(UP_AXES[self.up], float) @ centred.T
         return up.copy(), np.sqrt(right * right + front * front)
 
@@ -223,11 +232,6 @@ class Mesh:
         a, b, c = self.vertices.take(self.faces.take(faces, axis=0).T, axis=0)
         # From one corner, since single-precision weights do not quite sum to 1.
         return np.asarray(a + barycentric[:, 1:2] * (b - a) + barycentric[:, 2:] * (c - a))
-
-    def _in_subject(self) -> Bools:
-        used = self.vertex_areas > 0
-        used[self.faces[self.scenery]] = False
-        return used
 
     def _box(self, chosen: Bools) -> Floats:
         columns = [column[chosen] for column in self.vertices.T]

@@ -204,6 +204,8 @@ class View(Image):
         (height, width, 3): the weights of that face's corners.
     coverage : numpy.ndarray
         The share of each pixel that the mesh covers. A pixel that is covered at all has a face.
+    cut_outs : bool
+        Whether the eye passed through cut-outs, glass and the backs of one-sided faces.
 
     Examples
     --------
@@ -222,6 +224,8 @@ class View(Image):
         barycentric: Floats,
         coverage: Floats,
         viewing: ViewingGeometry | None = None,
+        *,
+        cut_outs: bool = False,
     ) -> None:
         super().__init__(pixels, viewing)
         if self.shape != (camera.height, camera.width):
@@ -234,6 +238,7 @@ class View(Image):
         self.faces = faces
         self.barycentric = barycentric
         self.coverage = coverage
+        self.cut_outs = cut_outs
 
     @cached_property
     def foreground(self) -> Bools:

@@ -14,7 +14,6 @@ from foveate.core.errors import FoveateError, UsageError
 from foveate.core.grid import cells_at, within
 from foveate.core.mesh import Mesh
 from foveate.core.view import View
-from foveate.io.mesh import read_mesh
 from foveate.models.surface_prediction import SurfacePrediction
 from foveate.study.study import Study
 from foveate.surface.lift import DepthView
@@ -93,12 +92,12 @@ def lift_fixations(
 
 def mesh_names(study: Study) -> dict[str, list[str]]:
     """The stimuli with fixations on them, for each mesh."""
-    by_file: dict[tuple[str, str], list[str]] = {}
+    by_file: dict[tuple[str, str, bool, bool], list[str]] = {}
     for name in study.names:
         if saved := study.views.by_name.get(name):
-            by_file.setdefault((saved.mesh, saved.up), []).append(name)
+            by_file.setdefault((saved.mesh, saved.up, saved.posed, saved.cut_outs), []).append(name)
     named: dict[str, list[str]] = {}
-    for (file, _), stimuli in by_file.items():
+    for (file, *_), stimuli in by_file.items():
         name = PurePosixPath(file.replace("\\", "/")).stem
         while name.casefold() in map(str.casefold, named):
             name += "-2"
@@ -108,9 +107,7 @@ def mesh_names(study: Study) -> dict[str, list[str]]:
 
 def gaze_on_views(study: Study, stimuli: list[str]) -> list[ViewGaze]:
     """These views of one mesh."""
-    saved = study.views.by_name[stimuli[0]]
-    mesh = read_mesh(study.views.folder / saved.mesh, up=saved.up)
-    return list(_view_gaze(study, mesh, stimuli))
+    return list(_view_gaze(study, study.views.mesh(stimuli[0]), stimuli))
 
 
 def lift(views: list[ViewGaze], accuracy_deg: float) -> LiftedGaze | None:
@@ -144,13 +141,14 @@ def blurred(grid: np.ndarray, sigma: float) -> Floats:
 
 def _view_gaze(study: Study, mesh: Mesh, stimuli: list[str]) -> Iterator[ViewGaze]:
     for name in stimuli:
-        camera = study.views.by_name[name].camera
+        saved = study.views.by_name[name]
+        camera = saved.camera
         if study.shape(name) != (camera.height, camera.width):
             raise FoveateError(f"{name} is not the size that its camera made. Render it again.")
         height, width = within((camera.height, camera.width), _WORKING_PX)
         scale = height / camera.height
         small = replace(camera, width=width, height=height)
-        view = restore_view(np.zeros((height, width), np.uint8), mesh, small)
+        view = restore_view(np.zeros((height, width), np.uint8), mesh, small, cut_outs=saved.cut_outs)
         by_viewer: dict[str, list[Floats]] = {}
         for path in study.scanpaths(name):
             if path.is_target.any():

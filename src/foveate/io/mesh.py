@@ -21,13 +21,17 @@ _READERS = {
 MESH_SUFFIXES = tuple(_READERS)
 
 
-def read_mesh(path: str | PathLike[str], *, up: str = "y") -> Mesh:
-    """The mesh in a file. `up` tells cameras which way is up; the vertices are never moved."""
+def read_mesh(path: str | PathLike[str], *, up: str = "y", posed: bool = True) -> Mesh:
+    """The mesh in a file. `up` tells cameras which way is up; the vertices are never moved.
+
+    With `posed` false, a glTF file's skins and morph weights are left out.
+    """
     path, up = Path(path), up_axis(up)
     suffix = path.suffix.lower()
     if suffix not in _READERS:
         raise InputError(path, f"a mesh's name ends in one of {', '.join(MESH_SUFFIXES)}.")
     reader = import_module(f"foveate.io.meshes.{_READERS[suffix]}")
+    options = {"posed": posed} if _READERS[suffix] == "gltf" else {}
     try:
         size = path.stat().st_size
         if not size:
@@ -36,7 +40,7 @@ def read_mesh(path: str | PathLike[str], *, up: str = "y") -> Mesh:
             raise FoveateError(f"The file is over {MAX_TEXT_BYTES >> 30} GiB. Decimate the mesh.")
         # Damaged numbers overflow on their way to Mesh, which then names the fault.
         with np.errstate(all="ignore"):
-            mesh: Mesh = reader.read(path, up)
+            mesh: Mesh = reader.read(path, up, **options)
     except FoveateError as error:
         reason = str(error)
         raise InputError(path, reason[0].lower() + reason[1:]) from None

@@ -34,9 +34,9 @@ def read_vertex_gaze(path: str | PathLike[str], mesh: Mesh, *, smoothed: bool = 
         found = amounts / areas
         if smoothed:
             from foveate.surface.blur import gaussian_means
-            from foveate.surface.normalised_shape import unit_points
+            from foveate.surface.normalised_shape import subject_points
 
-            points = unit_points(mesh)[measured]
+            points = subject_points(mesh)[measured]
             found = gaussian_means(points, areas, amounts, [SMOOTHING])[0].clip(0)
     density = np.full(len(values), np.nan, np.float32)
     density[measured] = found / np.average(found, weights=areas)

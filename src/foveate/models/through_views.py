@@ -68,9 +68,10 @@ def predict_views(predict: OnView, mesh: Mesh, cameras: Sequence[Camera]) -> lis
     renderer = Renderer.shared(mesh)
 
     def look(camera: Camera) -> ViewPrediction | None:
-        if not (view := _shown(renderer, camera)):
+        whole = _shown(renderer, camera)
+        if not whole or not (view := _without_scenery(whole)):
             return None
-        values = predict(view.seen(px_per_deg=STANDARD_PX / STANDARD_DEG)).values
+        values = predict(whole.seen(px_per_deg=STANDARD_PX / STANDARD_DEG)).values
         depth_view, density = DepthView.of(view), view.density(values)
         cues = (density * view.coverage).sum(), -camera.axes[2] @ UP_AXES[mesh.up][2]
         pixel_cues = depth_cues(depth_view.depth_in_heights)
@@ -86,9 +87,19 @@ def weighted_sum(mesh: Mesh, predictions: Sequence[ViewPrediction], weights: Flo
 
 
 def _shown(renderer: Renderer, camera: Camera) -> View | None:
-    """The view, unless the mesh is out of depth_view or edge-on."""
+    """The view, unless the mesh is out of sight or edge-on."""
     view = renderer.render(camera, background=_BACKGROUND, coloured=True)
     return view if view.foreground.any() else None
+
+
+def _without_scenery(view: View) -> View | None:
+    """The same picture with scenery counted as background, unless that hides the subject."""
+    if not view.mesh.scenery.any():
+        return view
+    shown = view.foreground & ~view.mesh.scenery.take(view.faces)
+    hits = np.where(shown, view.faces, -1), view.barycentric, view.coverage * shown
+    subject = View(view.pixels, view.mesh, view.camera, *hits, cut_outs=view.cut_outs)
+    return subject if shown.any() else None
 
 
 def _seen(results: Iterable[Result | None]) -> list[Result]:

@@ -29,7 +29,7 @@ def refined(mesh: Mesh, prediction: Prediction) -> tuple[Mesh, Floats]:
 def surface_scale(mesh: Mesh, values: Floats) -> ColourScale:
     """A scale that a few spiky vertices cannot stretch."""
     return ColourScale(
-        float(np.quantile(values, 0.99, weights=mesh.vertex_areas, method="inverted_cdf"))
+        float(np.quantile(values, 0.99, weights=mesh.subject_areas, method="inverted_cdf"))
     )
 
 
@@ -57,7 +57,7 @@ def draw_mesh(
         camera = camera or next(iter(source.cameras), None)
     camera = camera or Camera.framing(mesh, width=side_px, height=side_px)
     view = Renderer.shared(mesh).render(
-        camera, lighting, background=BACKGROUND, coloured=source is mesh
+        camera, lighting, background=BACKGROUND, coloured=source is mesh, cut_outs=True
     )
     if not isinstance(source, Prediction):
         return view.pixels, None

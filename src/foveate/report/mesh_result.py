@@ -65,7 +65,7 @@ def write_mesh_result(
     write_picture(files["views"], np.vstack([np.hstack(plain), np.hstack(painted)]))
     write_picture(files["thumbnail"], painted[0])
 
-    area = half_area(fine_values, fine.vertex_areas)
+    area = half_area(fine_values, fine.subject_areas)
     details = (
         f"{len(mesh.vertices):,} vertices and {len(mesh.faces):,} faces, {mesh.up.upper()} up. "
         f"{seen} The best view, at azimuth {best[0]:g}° and elevation {best[1]:g}°, shows the most "
@@ -117,7 +117,7 @@ def _draw(
 
     renderer = Renderer.shared(mesh)
     for camera in cameras.values():
-        view = plain = renderer.render(camera, background=BACKGROUND)
+        view = plain = renderer.render(camera, background=BACKGROUND, cut_outs=True)
         if mesh.colours is not None or mesh.textures:
             plain = renderer.render(camera, background=BACKGROUND, coloured=True)
         yield plain.pixels, paint(view, prediction, scale)

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from foveate.core.errors import InputError
 from foveate.core.image import Image
+from foveate.core.mesh import Mesh
 from foveate.core.view import Camera
 from foveate.io.mesh import read_mesh
 from foveate.runtime.atomic_write import write_text
 from foveate.runtime.files_read import note_read
+from foveate.study.cut_out_file import with_cut_outs
 
 CAMERAS = "cameras.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,11 @@ class SavedView:
     """The mesh's file, relative to the study."""
     up: str
     camera: Camera
+    cut_outs: bool = False
+    """Whether it was drawn seeing through cut-outs, glass and the backs of one-sided faces."""
+    posed: bool = True
+    """Whether a glTF file's skins and morph weights were applied. Version 1 had neither this nor
+    `cut_outs`."""
 
 
 class SavedViews:
@@ -31,7 +38,7 @@ class SavedViews:
         self.folder = folder
         self.by_name = views
         # A mesh's views have neighbouring names, so a few meshes in memory serve a whole pass.
-        self._read = lru_cache(maxsize=3)(read_mesh)
+        self._read = lru_cache(maxsize=3)(_read)
         self._reading = threading.Lock()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -48,7 +55,13 @@ class SavedViews:
             saved = json.loads(note_read(path).read_bytes())
             if saved["format_version"] <= FORMAT_VERSION:
                 views = {
-                    name: SavedView(view["mesh"], view["up"], Camera.from_dict(view["camera"]))
+                    name: SavedView(
+                        view["mesh"],
+                        view["up"],
+                        Camera.from_dict(view["camera"]),
+                        cut_outs=bool(view.get("cut_outs")),
+                        posed=bool(view.get("posed", saved["format_version"] > 1)),
+                    )
                     for name, view in saved["views"].items()
                 }
                 return cls(path.parent, views)
@@ -60,7 +73,7 @@ class SavedViews:
 
     def save(self) -> None:
         views = {
-            name: {"mesh": view.mesh, "up": view.up, "camera": view.camera.to_dict()}
+            name: vars(view) | {"camera": view.camera.to_dict()}
             for name, view in self.by_name.items()
         }
         saved = {"format_version": FORMAT_VERSION, "views": views}
@@ -73,6 +86,16 @@ class SavedViews:
         from foveate.surface.render import restore_view
 
         view = self.by_name[name]
+        return restore_view(picture.pixels, self.mesh(name), view.camera, cut_outs=view.cut_outs)
+
+    def mesh(self, name: str) -> Mesh:
+        """The mesh as that view showed it."""
+        view = self.by_name[name]
+        path = note_read(self.folder / view.mesh)
         with self._reading:
-            mesh = self._read(note_read(self.folder / view.mesh), up=view.up)
-        return restore_view(picture.pixels, mesh, view.camera)
+            return self._read(path, view.up, view.posed, view.cut_outs)
+
+
+def _read(path: Path, up: str, posed: bool, cut_outs: bool) -> Mesh:
+    mesh = read_mesh(path, up=up, posed=posed)
+    return with_cut_outs(path, mesh) if cut_outs and path.suffix == ".ply" else mesh

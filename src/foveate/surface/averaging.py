@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from foveate.core.arrays import Floats, Ints
+from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.mesh import Mesh
 from foveate.runtime.compiled import kernel
 from foveate.runtime.threads import in_threads
-from foveate.surface.normalised_shape import WELD_DISTANCE, unit_points
+from foveate.surface.normalised_shape import WELD_DISTANCE, subject_points
 from foveate.surface.topology import group_by_cell
 from foveate.surface.vectors import dot, minus, row
 
 _SPACING = 1 / 250
 """Between samples, as a share of the diagonal."""
-_MAX_EXTRA_SAMPLES = 2_000_000
+_MAX_EXTRA_SAMPLES, _MAX_ON_SCENERY = 2_000_000, 200_000
 _BLOCK_SAMPLES = 1 << 16
 
 
@@ -23,9 +23,9 @@ def vertex_means(mesh: Mesh, values_at: Callable[[Ints, Floats], Floats]) -> Flo
 
     Vertices at the same place share their faces, and one that no face uses gets 0.
     """
-    points = unit_points(mesh)
-    areas = mesh.face_areas / np.square(np.ptp(mesh.bounds, axis=0)).sum()
-    grids = _grids(points, mesh.faces, areas)
+    points = subject_points(mesh)
+    areas = mesh.face_areas / np.square(np.ptp(mesh.subject, axis=0)).sum()
+    grids = _grids(points, mesh.faces, areas, mesh.scenery)
     ends = np.cumsum(grids[:, 1] * grids[:, 2])
     cuts = np.unique(ends.searchsorted(np.arange(_BLOCK_SAMPLES, ends[-1], _BLOCK_SAMPLES)) + 1)
     at_corners = np.zeros((len(areas), 3), np.float32)
@@ -43,16 +43,17 @@ def vertex_means(mesh: Mesh, values_at: Callable[[Ints, Floats], Floats]) -> Flo
     return np.asarray((sums / weights).take(groups) * (mesh.vertex_areas > 0), np.float32)
 
 
-def _grids(points: Floats, faces: Ints, areas: Floats) -> Ints:
+def _grids(points: Floats, faces: Ints, areas: Floats, scenery: Bools) -> Ints:
     """For each face: the corner opposite its shortest side, and its rows and columns of samples."""
     grids, longest = np.ones((len(faces), 3), np.int32), np.zeros(len(faces))
     _measure_sides(points, faces, grids, longest)
     longest *= areas > 0
-    spacing = max(_SPACING, np.sqrt(2 * areas.sum() / _MAX_EXTRA_SAMPLES))
-    spacing = max(spacing, np.maximum(longest - spacing, 0).sum() / _MAX_EXTRA_SAMPLES)
-    large = np.flatnonzero(longest > spacing)
-    grids[large, 1] = np.rint(longest[large] / spacing)
-    grids[large, 2] = np.rint(2 * areas[large] / longest[large] / spacing).clip(1)
+    for chosen, most in (~scenery, _MAX_EXTRA_SAMPLES), (scenery, _MAX_ON_SCENERY):
+        spacing = max(_SPACING, np.sqrt(2 * areas[chosen].sum() / most))
+        spacing = max(spacing, np.maximum(longest[chosen] - spacing, 0).sum() / most)
+        large = np.flatnonzero(chosen & (longest > spacing))
+        grids[large, 1] = np.rint(longest[large] / spacing)
+        grids[large, 2] = np.rint(2 * areas[large] / longest[large] / spacing).clip(1)
     return grids
 
 

@@ -64,6 +64,8 @@ def _field(cells: Floats, queries: Floats, sigma: float, softness: float) -> Flo
     reach = 2 * sigma * (1 + softness) ** 0.5
     low = np.array([min(cells[:, axis].min(), queries[:, axis].min()) for axis in range(3)])
     high = np.array([max(cells[:, axis].max(), queries[:, axis].max()) for axis in range(3)])
+    # Scenery shares the outermost buckets.
+    low, high = low.clip(-1, 1), high.clip(-1, 1)
     # A margin of empty buckets gives every occupied one all 26 neighbours.
     corner = low.astype(float) - 1.5 * reach
     counts = ((high - corner) / reach).astype(np.int64) + 3
@@ -104,7 +106,9 @@ def _buckets(rows: Floats, corner: Floats, side: float, counts: Ints) -> Ints:
     for n in range(len(rows)):
         bucket = 0
         for axis in range(3):
-            bucket = bucket * counts[axis] + int((rows[n, axis] - corner[axis]) / side)
+            bucket = bucket * counts[axis] + int(
+                (min(max(rows[n, axis], -1), 1) - corner[axis]) / side
+            )
         buckets[n] = bucket
     return buckets
 

@@ -2,6 +2,7 @@
 
 A pixel's share of attention is spread over the patch of surface that the pixel shows. So a point
 gets the map's value there, times the pixels that a unit of its area covers, unless it is hidden.
+A transparent point gets that times its opacity.
 """
 
 import math
@@ -10,11 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foveate.core.arrays import Floats, Ints
+from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.mesh import Mesh
 from foveate.core.view import View
 from foveate.runtime.compiled import kernel
-from foveate.surface.normalised_shape import unit_points
+from foveate.surface.cut_outs import CutOuts, opacities
+from foveate.surface.normalised_shape import subject_points
 from foveate.surface.vectors import cross, dot, minus, row
 
 # A point is hidden if it lies this many pixels behind the depth map, and more where it slopes.
@@ -23,24 +25,25 @@ _LEAST_GAP_PX, _GAP_PER_SLOPE_PX, _STEEPEST = 0.7, 1.4, 6.0
 
 @dataclass(frozen=True, eq=False)
 class DepthView:
-    """What one camera sees, in the units of `shape.unit_points`."""
+    """What one camera sees, in the units of `subject_points`."""
 
     frame: Floats
     """Rows: the camera's three axes, its eye, and its pixels per unit, distance and projection."""
     depth: Floats
     """Of each pixel, with a border of one; NaN on the background."""
+    cut_outs: bool = False
 
     @classmethod
     def of(cls, view: View) -> "DepthView":
-        camera, diagonal = view.camera, math.dist(*view.mesh.bounds)
-        eye = (camera.eye - view.mesh.bounds.mean(axis=0)) / diagonal
+        camera, diagonal = view.camera, math.dist(*view.mesh.subject)
+        eye = (camera.eye - view.mesh.subject.mean(axis=0)) / diagonal
         lens = camera.height * diagonal / camera.span, camera.distance / diagonal
         shown = view.mesh.points_at(view.faces[view.foreground], view.barycentric[view.foreground])
         depth = np.full(view.shape, np.nan, np.float32)
         # From the target, so that a distant camera loses no precision.
         depth[view.foreground] = (shown - camera.target) @ camera.axes[2] / diagonal
         frame = np.vstack([camera.axes, eye, [*lens, camera.perspective]])
-        return cls(frame, np.pad(depth, 1, constant_values=np.nan))
+        return cls(frame, np.pad(depth, 1, constant_values=np.nan), view.cut_outs)
 
     @property
     def depth_in_heights(self) -> Floats:
@@ -53,16 +56,20 @@ class LiftedMaps:
     """The sum of maps on the surface. Each is the size of its view, in shares per whole pixel."""
 
     def __init__(self, mesh: Mesh, maps: Sequence[tuple[DepthView, Floats]]) -> None:
-        self._points, self._faces = unit_points(mesh), mesh.faces
+        self._points, self._faces = subject_points(mesh), mesh.faces
         self._maps = [(sight, np.pad(each.astype(np.float32), 1)) for sight, each in maps]
+        self._cut_outs = CutOuts.of(mesh) if any(sight.cut_outs for sight, _ in maps) else None
 
     def at(self, faces: Ints, barycentric: Floats) -> Floats:
         """Shares per squared diagonal, at (n,) faces and (n, 3) weights of their corners."""
         corners = self._faces.take(faces, axis=0)
-        places = _places(self._points, corners, np.ascontiguousarray(barycentric, np.float32))
-        total = np.zeros(len(places), np.float32)
+        weights, cut_outs = np.array(barycentric, np.float32, order="C"), self._cut_outs
+        places, total = _places(self._points, corners, weights), np.zeros(len(faces), np.float32)
+        is_one_sided = cut_outs.is_one_sided.take(faces) if cut_outs else np.zeros(len(faces), bool)
         for sight, shares in self._maps:
-            _add_seen(places, sight.frame, sight.depth, shares, total)
+            _add_seen(places, is_one_sided, sight.frame, sight.depth, shares, total)
+        if cut_outs:
+            total *= opacities(cut_outs, np.array(faces, np.int32), weights)
         return total
 
 
@@ -81,7 +88,14 @@ def _places(points: Floats, corners: Ints, weights: Floats) -> Floats:
 
 
 @kernel(error_model="numpy")
-def _add_seen(places: Floats, frame: Floats, depths: Floats, shares: Floats, total: Floats) -> None:
+def _add_seen(
+    places: Floats,
+    is_one_sided: Bools,
+    frame: Floats,
+    depths: Floats,
+    shares: Floats,
+    total: Floats,
+) -> None:
     right, down, ahead, eye = row(frame, 0), row(frame, 1), row(frame, 2), row(frame, 3)
     px_per_unit, distance, perspective = row(frame, 4)
     height, width = depths.shape
@@ -95,7 +109,10 @@ def _add_seen(places: Floats, frame: Floats, depths: Floats, shares: Floats, tot
         if not (0.5 <= x < width - 1.5 and 0.5 <= y < height - 1.5):
             continue
         normal = places[n, 3], places[n, 4], places[n, 5]
-        facing = abs(dot(normal, ray) / depth if perspective else dot(normal, ahead))
+        away = dot(normal, ray) / depth if perspective else dot(normal, ahead)
+        if is_one_sided[n] and away > 0:
+            continue
+        facing = abs(away)
         slope = min(np.sqrt(max(1 - facing * facing, 0)) / (facing + 1e-9), _STEEPEST)
         nearest = depth - distance - (_LEAST_GAP_PX + _GAP_PER_SLOPE_PX * slope) / zoom
         left, top = int(x), int(y)

@@ -15,7 +15,7 @@ WELD_DISTANCE = 2.0**-20
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """Welded points in a box of diagonal 1 about the origin, with distinct faces of some area."""
+    """Welded `subject_points`, with distinct faces of some area."""
 
     points: Floats
     faces: Ints
@@ -27,10 +27,12 @@ class Shape:
     """For each vertex of the mesh; -1 where no face with an area uses it."""
 
     @classmethod
-    def of(cls, mesh: Mesh) -> "Shape":
-        placed = unit_points(mesh)
+    def of(cls, mesh: Mesh, *, with_scenery: bool = False) -> "Shape":
+        placed = subject_points(mesh)
         groups, count = group_by_cell(placed, WELD_DISTANCE)
         faces = groups.take(mesh.faces) if count < len(groups) else mesh.faces.copy()
+        if mesh.scenery.any() and not with_scenery:
+            faces = faces[~mesh.scenery]
         points, faces, normals, point_of_vertex = _compact(placed, groups, count, faces)
         if not len(faces):
             raise FoveateError("The mesh has no surface: every face is as thin as a line.")
@@ -59,6 +61,11 @@ def unit_points(mesh: Mesh) -> Floats:
     return _into_unit_box(mesh.vertices, mesh.bounds)
 
 
+def subject_points(mesh: Mesh) -> Floats:
+    """As `unit_points`, but with only the subject in that box. Scenery lies beyond it."""
+    return _into_unit_box(mesh.vertices, mesh.subject)
+
+
 @kernel()
 def _into_unit_box(vertices: Floats, box: Floats) -> Floats:
     scale = 1 / np.sqrt(
@@ -68,7 +75,7 @@ def _into_unit_box(vertices: Floats, box: Floats) -> Floats:
     for n in range(len(vertices)):
         for axis in range(3):
             centred = vertices[n, axis] - (box[0, axis] + box[1, axis]) / 2
-            # Only unused vertices lie outside, and they must not overflow anything.
+            # Stray vertices must not overflow anything.
             points[n, axis] = min(max(centred * scale, -1e12), 1e12)
     return points
 

@@ -5,14 +5,14 @@ The cost follows the number of points asked about, which may lie inside faces as
 
 import numpy as np
 
-from foveate.core.arrays import Floats, Ints
+from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
 from foveate.runtime.compiled import kernel
 from foveate.runtime.threads import in_threads
+from foveate.surface.cut_outs import CutOuts
 from foveate.surface.normalised_shape import Shape
-from foveate.surface.raster import draw, transform
-from foveate.surface.topology import group_by_cell, merge_vertices
+from foveate.surface.raster import draw, thinned, transform
 
 _TEXELS_PER_DIAGONAL = 448
 _DEPTH_LEVELS = 65535
@@ -55,25 +55,41 @@ def ambient_occlusion(mesh: Mesh, *, rays: int = 128) -> Floats:
     """
     if rays < 1:
         raise UsageError(f"rays must be at least 1, not {rays}.")
-    shape = Shape.of(mesh)
+    shape = Shape.of(mesh, with_scenery=True)
     normals = shape.point_normals()
     # Where the faces around a point cancel, any direction is as good as another.
     normals[~normals.any(axis=1), 2] = 1
+    scenery = np.isin(shape.faces[:, 0], shape.point_of_vertex[mesh.faces[mesh.scenery]])
     # One end of each axis lies above a point's horizon, so an axis is a ray.
-    sky = OcclusionMaps(shape.points, shape.faces, min(rays, _MOST_AXES))
+    sky = OcclusionMaps(shape.points, shape.faces, scenery, axes=min(rays, _MOST_AXES))
     return shape.to_vertices(
         sky.seen_from(*(np.ascontiguousarray(each.T, _f) for each in (shape.points, normals)))
     )
 
 
 class OcclusionMaps:
-    """Points are in the units of `shape.unit_points`, and faces have area."""
+    """Of `subject_points`. Faces that are `scenery` cast no shadow, or a sky would shut out all."""
 
-    def __init__(self, points: Floats, faces: Ints, axes: int | None = None) -> None:
+    def __init__(
+        self,
+        points: Floats,
+        faces: Ints,
+        scenery: Bools,
+        cut_outs: CutOuts | None = None,
+        axes: int | None = None,
+    ) -> None:
+        if scenery.any():
+            points = points.copy()
+            points[faces[scenery]] = 0
+            faces, cut_outs = faces[~scenery], cut_outs and cut_outs.only(~scenery)
         count = axes or (_AXES_FOR_FEW if len(faces) < _FEW_FACES else _AXES_FOR_MANY)
         if len(faces) > _MERGE_ABOVE_FACES:
-            points, faces = merge_vertices(
-                points, faces, *group_by_cell(points, 2 / _TEXELS_PER_DIAGONAL)
+            points, faces, cut_outs = thinned(points, faces, cut_outs, 2 / _TEXELS_PER_DIAGONAL)
+        if cut_outs:
+            # These maps are mirror images of a camera's, so fronts are wound the other way.
+            faces, cut_outs = (
+                faces[:, ::-1].copy(),
+                cut_outs._replace(uv=cut_outs.uv[:, ::-1].copy()),
             )
         radius = np.sqrt(np.einsum("ij,ij->i", points, points).max())
         side = int(2 * min(radius, 0.5) * _TEXELS_PER_DIAGONAL) + 8
@@ -84,7 +100,7 @@ class OcclusionMaps:
         def take(axis: int) -> None:
             near, far = np.zeros((side, side), _f), np.ones((side, side), _f)
             seen = transform(points, self.matrices[axis])
-            draw(seen, faces, 0, near, far, np.empty((0, 0), np.int32))
+            draw(seen, faces, 0, near, far, np.empty((0, 0), np.int32), False, cut_outs)
             np.multiply(near, _DEPTH_LEVELS, out=self.depths[axis, 0], casting="unsafe")
             np.multiply(far, _DEPTH_LEVELS, out=self.depths[axis, 1], casting="unsafe")
 
@@ -134,7 +150,8 @@ def _openness(points: Floats, normals: Floats, matrices: Floats, depths: np.ndar
             for n in range(size):
                 x, y, z = xs[n] + lift * nx[n], ys[n] + lift * ny[n], zs[n] + lift * nz[n]
                 cosines[n] = wx * nx[n] + wy * ny[n] + wz * nz[n]
-                heights[n] = (wx * x + wy * y + wz * z + w0) * levels
+                # Scenery may lie beyond the maps' depth.
+                heights[n] = min(max(wx * x + wy * y + wz * z + w0, _f(0.01)), _f(0.99)) * levels
                 column = np.int32(min(max(ux * x + uy * y + uz * z + u0, _f(0)), last))
                 row = np.int32(min(max(vx * x + vy * y + vz * z + v0, _f(0)), last))
                 texels[n] = (row + (side if cosines[n] < 0 else 0)) * side + column

@@ -16,7 +16,8 @@ from foveate.core.mesh import Mesh
 from foveate.core.view import Camera, View
 from foveate.runtime.threads import cores, in_threads
 from foveate.surface.colours import SurfaceColours
-from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals, unit_points
+from foveate.surface.cut_outs import CutOuts
+from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals, subject_points
 from foveate.surface.occlusion import OcclusionMaps
 from foveate.surface.raster import SAMPLES, draw, gather, transform
 from foveate.surface.shading import surface_at
@@ -30,6 +31,8 @@ _CLAY = 0.94
 # Towards the light, in the camera's axes: a little to the left, above, and behind the eye.
 _LIGHT = np.array([-0.36, -0.48, -0.8])
 _BAND_SAMPLES = 1 << 21
+# An orthographic view ends this many diagonals behind the subject. More would blur its depths.
+_FARTHEST = 64
 _in_use: WeakValueDictionary[int, "Renderer"] = WeakValueDictionary()
 
 
@@ -58,7 +61,7 @@ class Renderer:
 
     def __init__(self, mesh: Mesh) -> None:
         self.mesh = mesh
-        self._points = unit_points(mesh)
+        self._points = subject_points(mesh)
         self._faces = mesh.faces.copy()
         normals = face_normals(self._points, self._faces)
         self._areas = np.sqrt(np.einsum("ij,ij->i", normals, normals))
@@ -69,7 +72,8 @@ class Renderer:
         self._welded_points[groups] = self._points
         self._welded_faces = groups.take(self._faces)
         self._around = members(self._welded_faces.ravel(), count)
-        self._sky: OcclusionMaps | None = None
+        self._cut_outs = CutOuts.of(mesh)
+        self._skies: dict[bool, OcclusionMaps] = {}
         self._lock = threading.Lock()
 
     @classmethod
@@ -86,6 +90,7 @@ class Renderer:
         background: Colour = 0,
         coloured: bool = False,
         relief: float = 0.45,
+        cut_outs: bool | None = None,
     ) -> View:
         """Draw the mesh.
 
@@ -98,10 +103,13 @@ class Renderer:
         background
             A grey level or (red, green, blue), from 0 to 255.
         coloured
-            Whether to use the mesh's colours and textures, in place of pale grey.
+            Whether to use the mesh's colours, materials and normals, in place of pale grey.
         relief
             Pure occlusion shows a convex part as a flat patch, so this share of its light depends
             on the way that the surface faces. With 0 it is Kim's lighting exactly.
+        cut_outs
+            Whether to see through cut-outs, glass and the backs of one-sided faces. By default,
+            only if `coloured`.
 
         Returns
         -------
@@ -115,8 +123,9 @@ class Renderer:
         if not 0 <= relief <= 1:
             raise UsageError(f"relief lies from 0 to 1, not {relief}.")
         camera = camera or Camera.framing(self.mesh)
-        sky = self._prepared_sky() if lighting == "occlusion" else None
-        paint = SurfaceColours(self.mesh, camera.height / camera.span) if coloured else None
+        holes = self._cut_outs if (coloured if cut_outs is None else cut_outs) else None
+        sky = self._prepared_sky(holes) if lighting == "occlusion" else None
+        painter = SurfaceColours(self.mesh, camera.height / camera.span) if coloured else None
         light = (_LIGHT @ camera.axes).astype(np.float32)[:, None]
         eye = np.append(-camera.axes[2], 0)
         if camera.perspective:
@@ -127,28 +136,34 @@ class Renderer:
         def shade(where: Ints, firsts: Ints, found: Ints, weights: Floats, shares: Floats) -> None:
             welded = self._welded_points, self._welded_faces, self._units, self._areas
             positions, normals, to_eye = surface_at(found, weights, *welded, *self._around, eye)
-            facing = (light * normals).sum(axis=0)
+            paint = painter.at(found, weights, normals, _CLAY) if painter else None
+            tilted = paint.normals if paint else normals
+            facing = (light * tilted).sum(axis=0)
             if sky:
                 level = 0.08 + 0.92 * sky.seen_from(positions, normals)
                 level *= 1 - relief * (1 - np.maximum(facing, -0.3))
             else:
                 level = 0.14 + 0.86 * np.maximum(facing, 0)
-            colours = level[:, None] * (paint.at(found, weights, _CLAY) if paint else _CLAY)
+            colours = level[:, None] * (paint.base if paint else _CLAY)
             if lighting == "specular":
                 halfway = to_eye + light
-                mirrored = (halfway * normals).sum(axis=0) / np.linalg.norm(halfway, axis=0)
+                mirrored = (halfway * tilted).sum(axis=0) / np.linalg.norm(halfway, axis=0)
                 colours = 0.7 * colours + 0.42 * mirrored.clip(0.5, 1)[:, None] ** 50
+            colours = paint.finished(colours) if paint else colours
             added = shares[:, None] * (255 * colours.clip(0, 1) - ground)
             pixels[where] = np.add.reduceat(added, firsts) + (ground + 0.5)
 
-        hits = _locate(self.mesh, self._points, self._faces, camera, self._units, shade)
-        return View(pixels.reshape(camera.height, camera.width, 3), self.mesh, camera, *hits)
+        hits = _locate(self.mesh, self._points, self._faces, camera, holes, self._units, shade)
+        picture = pixels.reshape(camera.height, camera.width, 3)
+        return View(picture, self.mesh, camera, *hits, cut_outs=bool(holes))
 
-    def _prepared_sky(self) -> OcclusionMaps:
+    def _prepared_sky(self, cut_outs: CutOuts | None) -> OcclusionMaps:
         with self._lock:
-            if self._sky is None:
-                self._sky = OcclusionMaps(self._welded_points, self._welded_faces)
-            return self._sky
+            if bool(cut_outs) not in self._skies:
+                self._skies[bool(cut_outs)] = OcclusionMaps(
+                    self._welded_points, self._welded_faces, self.mesh.scenery, cut_outs
+                )
+            return self._skies[bool(cut_outs)]
 
 
 def render(
@@ -172,7 +187,7 @@ def render(
     background
         A grey level or (red, green, blue), from 0 to 255.
     coloured
-        Whether to use the mesh's colours and textures, in place of pale grey.
+        Whether to use the mesh's colours, materials and normals, in place of pale grey.
 
     Returns
     -------
@@ -190,12 +205,17 @@ def render(
 
 
 def restore_view(
-    pixels: ArrayLike, mesh: Mesh, camera: Camera, viewing: ViewingGeometry | None = None
+    pixels: ArrayLike,
+    mesh: Mesh,
+    camera: Camera,
+    viewing: ViewingGeometry | None = None,
+    *,
+    cut_outs: bool = False,
 ) -> View:
     """The View that a saved picture was, without shading it again."""
-    no_normals = np.empty((0, 3), np.float32)
-    hits = _locate(mesh, unit_points(mesh), mesh.faces.copy(), camera, no_normals)
-    return View(pixels, mesh, camera, *hits, viewing)
+    no_normals, holes = np.empty((0, 3), np.float32), CutOuts.of(mesh) if cut_outs else None
+    hits = _locate(mesh, subject_points(mesh), mesh.faces.copy(), camera, holes, no_normals)
+    return View(pixels, mesh, camera, *hits, viewing, cut_outs=bool(holes))
 
 
 def _locate(
@@ -203,6 +223,7 @@ def _locate(
     points: Floats,
     faces: Ints,
     camera: Camera,
+    cut_outs: CutOuts | None,
     units: Floats,
     shade: Callable[[Ints, Ints, Ints, Floats, Floats], None] | None = None,
 ) -> _Hits:
@@ -210,6 +231,9 @@ def _locate(
     height, width = camera.height, camera.width
     matrix, nearness_per_px = _projection(mesh, camera)
     seen = transform(points, matrix)
+    # Glass shares its pixels with what lies behind it, however near.
+    materials = cut_outs.materials if cut_outs else np.empty(0, np.int32)
+    perspective, gap = camera.perspective, 4 * nearness_per_px
     found_at = np.full(height * width, -1, np.int32)
     weights_at = np.zeros((height * width, 3), np.float32)
     coverage = np.zeros(height * width, np.float32)
@@ -219,9 +243,10 @@ def _locate(
     def band(top: int) -> None:
         size = min(rows, height - top) * SAMPLES, width * SAMPLES
         near, ids = np.zeros(size, np.float32), np.full(size, -1, np.int32)
-        draw(seen, faces, top * SAMPLES, near, np.empty((0, 0), np.float32), ids)
+        no_far = np.empty((0, 0), np.float32)
+        draw(seen, faces, top * SAMPLES, near, no_far, ids, perspective, cut_outs)
         where, found, weights, shares = gather(
-            seen, faces, top * SAMPLES, near, ids, units, camera.perspective, 4 * nearness_per_px
+            seen, faces, top * SAMPLES, near, ids, units, materials, perspective, gap
         )
         firsts = np.flatnonzero(np.diff(where, prepend=-1))
         where = where[firsts] + np.intp(top * width)
@@ -237,7 +262,7 @@ def _locate(
 
 def _projection(mesh: Mesh, camera: Camera) -> tuple[Floats, float]:
     """The rasteriser's matrix for points in the unit box, and the nearness of a pixel's depth."""
-    diagonal = math.dist(*mesh.bounds)
+    diagonal = math.dist(*mesh.subject)
     axes = camera.axes
     right, down, depth = np.column_stack([axes, -axes @ _in_unit_box(mesh, camera.eye)])
     one = np.array([0, 0, 0, 1.0])
@@ -248,8 +273,9 @@ def _projection(mesh: Mesh, camera: Camera) -> tuple[Floats, float]:
     y = SAMPLES * px_per_unit * down + (SAMPLES * camera.height - 1) / 2 * w
     if camera.perspective:
         return np.array([x, y, one, w]), 1 / (px_per_unit * distance)
-    return np.array([x, y, np.append(-axes[2], 2), w]), 1 / px_per_unit
+    behind = min(2 * math.dist(*mesh.bounds) / diagonal, _FARTHEST)
+    return np.array([x, y, np.append(-axes[2], behind), w]), 1 / px_per_unit
 
 
 def _in_unit_box(mesh: Mesh, point: ArrayLike) -> Floats:
-    return np.asarray((np.asarray(point) - mesh.bounds.mean(axis=0)) / math.dist(*mesh.bounds))
+    return np.asarray((np.asarray(point) - mesh.subject.mean(axis=0)) / math.dist(*mesh.subject))

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.core.arrays import Floats, Ints
 from foveate.core.mesh import Mesh
 from foveate.surface.averaging import vertex_means
-from foveate.surface.normalised_shape import WELD_DISTANCE, unit_points
+from foveate.surface.normalised_shape import WELD_DISTANCE, subject_points
 from foveate.surface.topology import group_by_cell
 
 # As shares of the diagonal: the side of a large face, and the longest that cutting leaves.
@@ -21,7 +21,7 @@ _MAX_NEW_FACES = 300_000
 @dataclass(frozen=True, eq=False)
 class Subdivided:
     mesh: Mesh
-    """The original's vertices come first. It has its texture coordinates, but no colours."""
+    """The original's vertices come first. It looks the same, and scenery is left whole."""
     parents: Ints
     """The original face that each face lies in."""
     corners: Floats
@@ -43,9 +43,10 @@ def subdivide(mesh: Mesh) -> Subdivided | None:
     Faces are halved across their longest side (Rivara 1984). Whether a side is halved depends on
     its length alone, so the faces that share it agree, and no crack opens.
     """
-    points = unit_points(mesh)
-    longest = _longest_sides(points.astype(np.float32), mesh.faces) * (mesh.face_areas > 0)
-    if np.average(longest > _LARGE, weights=mesh.face_areas) < _LEAST_LARGE_AREA:
+    points = subject_points(mesh)
+    areas = mesh.face_areas * ~mesh.scenery
+    longest = _longest_sides(points.astype(np.float32), mesh.faces) * (areas > 0)
+    if np.average(longest > _LARGE, weights=areas) < _LEAST_LARGE_AREA:
         return None
     # A corner is a position, its weights in the parent, and the parent's number.
     side = _SMALL
@@ -65,19 +66,31 @@ def subdivide(mesh: Mesh) -> Subdivided | None:
     faces = mesh.faces[inside[:, None], weights.argmax(axis=2)]
     is_new = weights.max(axis=2) < 1
     new_points = pieces[..., :3][is_new]
-    groups, count = group_by_cell(np.vstack([new_points, [0, 0, 0]]), WELD_DISTANCE)
-    added = np.empty((count, 3))
-    added[groups[:-1]] = new_points
-    added = added[: groups[:-1].max(initial=-1) + 1]
-    faces[is_new] = len(mesh.vertices) + groups[:-1]
+    groups = group_by_cell(np.vstack([new_points, [0, 0, 0]]), WELD_DISTANCE)[0]
+    groups, colours = groups[:-1], mesh.colours
+    if colours is not None:
+        # Faces that meet in different colours each get their own copy of a new vertex.
+        mixed = np.rint(weights @ colours[mesh.faces[inside]]).astype(np.uint8)[is_new]
+        keys = np.column_stack([groups, mixed]) @ (1 << 24, 1 << 16, 1 << 8, 1)
+        _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
+        colours = np.vstack([colours, mixed[first]])
+    added = np.empty((groups.max(initial=-1) + 1, 3))
+    added[groups] = new_points
+    faces[is_new] = len(mesh.vertices) + groups
     parents = np.append(kept, inside).astype(np.int32)
     corners = np.vstack([np.broadcast_to(np.eye(3), (len(kept), 3, 3)), weights], dtype=np.float32)
     fine = Mesh(
-        np.vstack([mesh.vertices, added * math.dist(*mesh.bounds) + mesh.bounds.mean(axis=0)]),
+        np.vstack([mesh.vertices, added * math.dist(*mesh.subject) + mesh.subject.mean(axis=0)]),
         np.vstack([mesh.faces[kept], faces]),
-        uv=None if mesh.uv is None else corners @ mesh.uv[parents],
+        colours,
+        None if mesh.uv is None else corners @ mesh.uv[parents],
+        mesh.materials,
+        None if mesh.face_textures is None else mesh.face_textures[parents],
         up=mesh.up,
+        normals=None if mesh.normals is None else corners @ mesh.normals[parents],
     )
+    # What is scenery depends on the numbers of faces, which cutting has changed.
+    vars(fine)["scenery"] = mesh.scenery[parents]
     return Subdivided(fine, parents, corners)
 
 

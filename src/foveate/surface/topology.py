@@ -14,7 +14,7 @@ CROWDED = -2
 def group_by_cell(points: Floats, side: float) -> tuple[Ints, int]:
     """Number the occupied cells of a grid, in order of appearance: each point's, and how many.
 
-    The grid reaches 0.6 from the origin, and `side` is at least 2**-20.
+    `side` is at least 2**-20.
     """
     bits = int(np.log2(len(points))) + 2
     table = np.full(1 << bits, -1, np.int32)
@@ -22,10 +22,14 @@ def group_by_cell(points: Floats, side: float) -> tuple[Ints, int]:
     groups = np.empty(len(points), np.int32)
     count, per_side = 0, 1 / side
     for n in range(len(points)):
-        key = 0
+        key = beyond = 0
         for axis in range(3):
             # The odd offset keeps round coordinates away from the cells' walls.
-            key = key << 21 | int((min(max(points[n, axis], -0.6), 0.6) + 0.618034) * per_side)
+            cell = int(np.floor((min(max(points[n, axis], -1e12), 1e12) + 0.618034) * per_side))
+            key = key << 21 | cell & (1 << 21) - 1
+            beyond = (beyond + (cell >> 21)) * 0x2545F4914F6CDD1D
+        # Within the unit box the key is exact. Outside it, it is a hash.
+        key ^= beyond
         slot = (key ^ key >> 29) * 0x2545F4914F6CDD1D >> 64 - bits & len(table) - 1
         while table[slot] >= 0 and keys[table[slot]] != key:
             slot = slot + 1 & len(table) - 1

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveate.core.arrays import Floats
+from foveate.core.arrays import Floats, Ints
 from foveate.core.errors import UsageError
 from foveate.core.mesh import UP_AXES, Mesh
 from foveate.core.view_sets import Angles
-from foveate.surface.normalised_shape import face_normals, unit_points
-from foveate.surface.raster import draw, transform
-from foveate.surface.topology import group_by_cell, merge_vertices
+from foveate.surface.cut_outs import CutOuts
+from foveate.surface.normalised_shape import face_normals, subject_points
+from foveate.surface.raster import draw, thinned, transform
 
 _SAMPLES = 4096
 _TEXELS = 128
@@ -48,17 +48,21 @@ def best_viewpoint(mesh: Mesh, attention: ArrayLike) -> Angles:
         raise UsageError(
             f"Give a finite value of 0 or more for each of the {len(mesh.vertices):,} vertices."
         )
-    points, faces = unit_points(mesh) @ np.array(UP_AXES[mesh.up], float).T, mesh.faces.copy()
-    places, normals = _attended(mesh, points, mesh.density(values))
+    points, faces = subject_points(mesh) @ np.array(UP_AXES[mesh.up], float).T, mesh.faces.copy()
+    found, places, normals = _attended(mesh, points, mesh.density(values))
+    cut_outs = CutOuts.of(mesh)
+    is_one_sided = cut_outs.is_one_sided[found] if cut_outs else False
     if len(faces) > _MERGE_ABOVE_FACES:
-        points, faces = merge_vertices(points, faces, *group_by_cell(points, 1.5 / _TEXELS))
+        points, faces, cut_outs = thinned(points, faces, cut_outs, 1.5 / _TEXELS)
 
     def shown(angles: Angles) -> float:
         matrix = _projection(*np.radians(angles))
         near, far = np.zeros((2, _TEXELS + 4, _TEXELS + 4), np.float32)
-        draw(transform(points, matrix), faces, 0, near, far, np.empty((0, 0), np.int32))
+        no_ids = np.empty((0, 0), np.int32)
+        draw(transform(points, matrix), faces, 0, near, far, no_ids, False, cut_outs)
         x, y, nearness = transform(places, matrix).T
-        facing = np.abs(normals @ matrix[2, :3])
+        facing = normals @ matrix[2, :3]
+        facing = np.where(is_one_sided, facing.clip(0), np.abs(facing))
         in_front = near[np.rint(y).astype(int), np.rint(x).astype(int)] - nearness
         is_seen = in_front * np.maximum(facing, 0.3) * _TEXELS < 1
         return round(float(np.sqrt(facing) @ is_seen), 3)
@@ -74,14 +78,17 @@ def best_viewpoint(mesh: Mesh, attention: ArrayLike) -> Angles:
     return best
 
 
-def _attended(mesh: Mesh, points: Floats, density: Floats) -> tuple[Floats, Floats]:
-    """Places that each stand for an equal share of attention, and their unit normals."""
-    total = np.cumsum(mesh.face_areas * sum(density.take(corner) for corner in mesh.faces.T))
-    faces = mesh.faces[total.searchsorted((np.arange(_SAMPLES) + 0.5) / _SAMPLES * total[-1])]
+def _attended(mesh: Mesh, points: Floats, density: Floats) -> tuple[Ints, Floats, Floats]:
+    """Faces, places and unit normals that each stand for an equal share of the attention."""
+    # Where only scenery has attention, the subject counts evenly.
+    amounts = sum(density.take(corner) for corner in mesh.faces.T) + 1e-30
+    total = np.cumsum(mesh.face_areas * ~mesh.scenery * amounts)
+    found = total.searchsorted((np.arange(_SAMPLES) + 0.5) / _SAMPLES * total[-1])
+    faces = mesh.faces[found]
     weights = np.random.default_rng(0).dirichlet((1, 1, 1), _SAMPLES)
     normals = face_normals(points, faces).astype(float)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
-    return np.einsum("pk,pkc->pc", weights, points[faces]), normals
+    return found, np.einsum("pk,pkc->pc", weights, points[faces]), normals
 
 
 def _projection(azimuth: float, elevation: float) -> Floats:

@@ -43,7 +43,7 @@ class MeshAttention:
         mesh, values = refined(original, prediction)
         scale, best = surface_scale(mesh, values), best_viewpoint(mesh, values)
         drawn = ViewerMesh.of(mesh, values).within(MAX_DRAWN_FACES)
-        return cls(mesh, values, scale, best, half_area(values, mesh.vertex_areas), drawn)
+        return cls(mesh, values, scale, best, half_area(values, mesh.subject_areas), drawn)
 
     def transferred_to(self, other: Mesh) -> ViewerMesh:
         """A simplified copy, with the attention nearest to each of its vertices."""

@@ -19,8 +19,10 @@ from foveate.runtime.atomic_write import write_text
 from foveate.runtime.output_folder import output_folder
 from foveate.runtime.progress import tracked
 from foveate.runtime.threads import in_threads
+from foveate.study.cut_out_file import write_cut_outs
 from foveate.study.saved_views import CAMERAS, SavedView, SavedViews
 from foveate.study.settings import FORMAT_VERSION
+from foveate.surface.cut_outs import CutOuts
 from foveate.surface.render import Lighting, Renderer
 from foveate.surface.viewpoint import best_viewpoint
 from foveate.workflows.folder_result import FolderResult
@@ -145,8 +147,10 @@ def render_study(
 
         drawn = list(in_threads(draw, poses, workers))
         write_ply(draft / copy, mesh)
+        if cut_outs := coloured and CutOuts.of(mesh) is not None:
+            write_cut_outs(draft / copy, mesh)
         for (stimulus, camera), (side, turn) in zip(drawn, poses, strict=True):
-            views[stimulus] = SavedView(copy, mesh.up, camera)
+            views[stimulus] = SavedView(copy, mesh.up, camera, cut_outs)
             study.rows.append(dict(zip(_COLUMNS, (stimulus, name, f"{turn:g}", side), strict=True)))
 
     study.rows, study.failures = [], []
