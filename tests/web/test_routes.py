@@ -13,7 +13,7 @@ import pytest
 import foveate as fv
 from foveate.core.display import PRESETS
 from foveate.plot.colours import ColourScale
-from foveate.report.mesh_viewer import ViewerMesh
+from foveate.report.viewer_mesh import ViewerMesh
 from foveate.samples import SAMPLES
 from foveate.web import uploads
 from foveate.web.eccentricity_circles import ring_outlines

@@ -148,7 +148,9 @@ def _view_gaze(study: Study, mesh: Mesh, stimuli: list[str]) -> Iterator[ViewGaz
         height, width = within((camera.height, camera.width), _WORKING_PX)
         scale = height / camera.height
         small = replace(camera, width=width, height=height)
-        view = restore_view(np.zeros((height, width), np.uint8), mesh, small, cut_outs=saved.cut_outs)
+        view = restore_view(
+            np.zeros((height, width), np.uint8), mesh, small, cut_outs=saved.cut_outs
+        )
         by_viewer: dict[str, list[Floats]] = {}
         for path in study.scanpaths(name):
             if path.is_target.any():

@@ -118,7 +118,7 @@ def _draw(
     renderer = Renderer.shared(mesh)
     for camera in cameras.values():
         view = plain = renderer.render(camera, background=BACKGROUND, cut_outs=True)
-        if mesh.colours is not None or mesh.textures:
+        if mesh.colours is not None or mesh.materials:
             plain = renderer.render(camera, background=BACKGROUND, coloured=True)
         yield plain.pixels, paint(view, prediction, scale)
 

@@ -12,8 +12,9 @@ from foveate.core.prediction import Prediction
 from foveate.core.view_sets import Angles
 from foveate.plot.colours import COLOURS, ColourScale
 from foveate.plot.surface import refined, surface_scale
-from foveate.report.mesh_viewer import ViewerMesh, framing, in_viewer, pack_mesh
+from foveate.report.mesh_viewer import framing, pack_mesh
 from foveate.report.prediction_card import half_area, per_cent
+from foveate.report.viewer_mesh import ViewerMesh, in_viewer
 from foveate.web.pictures import ColouredMap
 from foveate.web.responses import Binary, written
 from foveate.web.state import AppState
@@ -51,7 +52,7 @@ class MeshAttention:
 
         points = in_viewer(self.mesh, other.vertices)
         nearest = KDTree(self.drawn.points, balanced_tree=False).query(points)[1]
-        return ViewerMesh(points, other.faces, self.drawn.values[nearest]).within(MAX_DRAWN_FACES)
+        return ViewerMesh.of(other, self.drawn.values[nearest], self.mesh).within(MAX_DRAWN_FACES)
 
 
 def mesh_routes(state: AppState) -> APIRouter:

@@ -1,6 +1,8 @@
-// Reads what report/packet.py writes.
+// Reads what report/binary_packet.py writes.
 
-const KINDS = { uint8: Uint8Array, int16: Int16Array, uint16: Uint16Array, uint32: Uint32Array };
+const KINDS = {
+  int8: Int8Array, uint8: Uint8Array, int16: Int16Array, uint16: Uint16Array, uint32: Uint32Array, float32: Float32Array,
+};
 const aligned = (offset) => Math.ceil(offset / 4) * 4;
 
 export function unpack(buffer) {

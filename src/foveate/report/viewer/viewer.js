@@ -1,5 +1,6 @@
 // A mesh that turns, coloured by attention. It shows what report/mesh_viewer.py packs.
 
+import { dispose, materialsOf, plainMaterial } from "./materials.js";
 import * as three from "./three.js";
 
 const BACKGROUND = 0x2c2c2c;
@@ -7,44 +8,27 @@ const KEY_TURN = Math.PI / 18;
 const SLOW_FRAME_MS = 35;
 const SETTLE_MS = 250;
 const LOOKS = ["plain", "heat", "reveal"];
+// A packet's arrays, as attributes of these names and widths.
+const ATTRIBUTES = { points: ["position", 3], levels: ["level", 1], uv: ["uv", 2], normals: ["normal", 3], tints: ["tint", 3] };
 
-const vertexShader = `
-  attribute float level;
-  varying float shade;
-  varying vec3 place;
-  void main() {
-    shade = level;
-    place = (modelViewMatrix * vec4(position, 1.0)).xyz;
-    gl_Position = projectionMatrix * vec4(place, 1.0);
-  }`;
-
-// Normals come from the picture itself, so any winding and any sharp edge is lit rightly.
-const fragmentShader = `
-  uniform sampler2D colours;
-  uniform int look;
-  uniform float chance;
-  varying float shade;
-  varying vec3 place;
-  void main() {
-    vec3 normal = normalize(cross(normalize(dFdx(place)), normalize(dFdy(place))));
-    float light = 0.18 + 0.3 * abs(normal.z) + 0.48 * max(dot(normal, vec3(-0.4, 0.6, 0.7)), 0.0);
-    vec3 heat = texture2D(colours, vec2((shade * 255.0 + 0.5) / 256.0, 0.5)).rgb;
-    vec3 colour = vec3(0.92 * light);
-    if (look == 1) colour = 0.84 * heat * (0.35 + 0.8 * light) + 0.24 * light;
-    if (look == 2) colour *= mix(0.12, 1.08, smoothstep(0.8, 1.8, shade / chance));
-    gl_FragColor = vec4(colour, 1.0);
-  }`;
-
-function geometryOf(points, faces, levels) {
+function geometryOf(mesh, prefix) {
   const geometry = new three.BufferGeometry();
-  geometry.setAttribute("position", new three.BufferAttribute(points, 3, true));
-  geometry.setAttribute("level", new three.BufferAttribute(levels, 1, true));
-  return geometry.setIndex(new three.BufferAttribute(faces, 1));
+  for (const [key, [name, width]] of Object.entries(ATTRIBUTES)) {
+    const array = mesh[prefix + key];
+    if (array) geometry.setAttribute(name, new three.BufferAttribute(array, width, !(array instanceof Float32Array)));
+  }
+  let start = 0;
+  mesh[`${prefix}counts`].forEach((count, material) => {
+    if (count) geometry.addGroup(3 * start, 3 * count, material);
+    start += count;
+  });
+  return geometry.setIndex(new three.BufferAttribute(mesh[`${prefix}faces`], 1));
 }
 
 export class Viewer {
   onturn = () => {};
   #geometries = [];
+  #materials = [];
   #isSlow = false;
   #isDue = false;
 
@@ -68,11 +52,9 @@ export class Viewer {
 
     const colours = new three.DataTexture(new Uint8Array(4 * 256), 256, 1);
     colours.magFilter = colours.minFilter = three.LinearFilter;
-    this.uniforms = { colours: { value: colours }, look: { value: 1 }, chance: { value: 0 } };
-    this.surface = new three.Mesh(undefined, new three.ShaderMaterial({
-      vertexShader, fragmentShader, uniforms: this.uniforms, side: three.DoubleSide,
-      polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1,
-    }));
+    this.uniforms = { colours: { value: colours }, look: { value: 1 }, chance: { value: 0 }, hasTints: { value: false } };
+    this.plain = plainMaterial(this.uniforms);
+    this.surface = new three.Mesh(undefined, this.plain);
     this.edges = new three.Mesh(undefined, new three.MeshBasicMaterial({
       wireframe: true, color: 0x101014, transparent: true, opacity: 0.8,
     }));
@@ -82,18 +64,22 @@ export class Viewer {
     this.resizing.observe(this.canvas);
   }
 
-  show(mesh) {
+  // What was shown before stays until the textures are decoded.
+  async show(mesh) {
     if (mesh === this.mesh) return;
     this.mesh = mesh;
+    const materials = mesh.materials.length ? await materialsOf(mesh, this.uniforms) : [];
+    if (mesh !== this.mesh) return;
+    this.surface.material = [this.plain, ...materials];
+    this.#materials.forEach(dispose);
+    this.#materials = materials;
     for (const geometry of this.#geometries) geometry.dispose();
-    this.#geometries = [geometryOf(mesh.points, mesh.faces, mesh.levels)];
-    if (mesh.coarse_faces) {
-      this.#geometries.push(geometryOf(mesh.coarse_points, mesh.coarse_faces, mesh.coarse_levels));
-    }
+    this.#geometries = (mesh.coarse_faces ? ["", "coarse_"] : [""]).map((prefix) => geometryOf(mesh, prefix));
     const texture = this.uniforms.colours.value;
     for (let n = 0; n < 256; n++) texture.image.data.set(mesh.colours.subarray(3 * n, 3 * n + 3), 4 * n);
     texture.needsUpdate = true;
     this.uniforms.chance.value = mesh.chance;
+    this.uniforms.hasTints.value = Boolean(mesh.tints);
     this.#drawSoon();
   }
 
@@ -119,7 +105,7 @@ export class Viewer {
 
   draw() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    if (!this.mesh || !width || !height) return;
+    if (!this.mesh || !this.#geometries.length || !width || !height) return;
     const isRough = this.#isSlow && Boolean(this.settling);
     // Edges are smoothed by drawing large, which unlike multisampling can be given up for speed.
     const ratio = isRough ? 0.7 : 2;
@@ -159,12 +145,12 @@ export class Viewer {
       this.#isDue = false;
       const began = performance.now();
       this.draw();
-      if (!this.mesh || this.#isSlow) return;
+      if (!this.mesh || !this.#geometries.length || this.#isSlow) return;
       // Reading a pixel waits for the drawing. The first one also pays for the upload.
       const gl = this.renderer.getContext();
       gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
-      this.#isSlow = this.timed === this.mesh && performance.now() - began > SLOW_FRAME_MS;
-      this.timed = this.mesh;
+      this.#isSlow = this.timed === this.#geometries && performance.now() - began > SLOW_FRAME_MS;
+      this.timed = this.#geometries;
     });
   }
 
