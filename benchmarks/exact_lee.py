@@ -14,7 +14,7 @@ def exact_lee(vertices, faces):
     normals = np.column_stack(
         [np.bincount(faces.ravel(), part.repeat(3), count) for part in face_normals.T]
     )
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
     start, end = faces[:, [0, 0, 1, 1, 2, 2]].ravel(), faces[:, [1, 2, 0, 2, 0, 1]].ravel()
     edges, areas = vertices[end] - vertices[start], np.linalg.norm(face_normals, axis=1).repeat(6)
     along = -2 * (normals[start] * edges).sum(axis=1) / (edges**2).sum(axis=1)

@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 import trimesh
@@ -24,6 +27,17 @@ def bump(n=101):
 def test_agrees_with_the_exact_sums(data, name):
     found = Lee().predict(read_mesh(data / f"meshes/{name}.ply")).map
     assert np.corrcoef(found, np.load(data / f"meshes/{name}.lee.npy"))[0, 1] >= 0.995
+
+
+@pytest.mark.parametrize("name", ["james", "jessi"])
+def test_agrees_with_the_exact_sums_on_figures_in_many_uneven_pieces(data, name):
+    exact_lee = runpy.run_path(Path(__file__).parents[2] / "benchmarks/exact_lee.py")["exact_lee"]
+    read = read_mesh(data / f"sal3d/{name}.ply")
+    welded = trimesh.Trimesh(read.vertices, read.faces)
+    welded.update_faces(welded.nondegenerate_faces(1e-12))
+    welded.remove_unreferenced_vertices()
+    found = Lee().predict(Mesh(welded.vertices, welded.faces)).map
+    assert np.corrcoef(found, exact_lee(welded.vertices, welded.faces))[0, 1] >= 0.997
 
 
 @MODELS

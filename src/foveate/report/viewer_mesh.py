@@ -87,12 +87,14 @@ class ViewerMesh:
             uv = self.looks.get("uv", self.points[:, :0])
             first, groups = _distinct(cells, np.hstack([self.looks["material"], _UV_CELLS * uv]))
             points = points[cells[first]]
+        faces = groups.take(self.faces[(a != b) & (b != c) & (c != a)])
+        used = np.bincount(faces.ravel(), minlength=len(points)) > 0
         return replace(
             self,
-            points=points,
-            faces=groups.take(self.faces[(a != b) & (b != c) & (c != a)]),
-            values=_means(groups, self.values[:, None])[:, 0],
-            looks={name: _means(groups, rows) for name, rows in self.looks.items()},
+            points=points[used],
+            faces=(np.cumsum(used) - 1).take(faces),
+            values=_means(groups, self.values[:, None])[used, 0],
+            looks={name: _means(groups, rows)[used] for name, rows in self.looks.items()},
         )
 
 

@@ -2,6 +2,7 @@
 
 Where points are dense they are pooled in cells of half a sigma. The mean and its gradient are
 found at each cell's centroid, with the cut-off softened over a cell, and carried to the points.
+Where the density changes too fast for that, the finest cells are used instead.
 """
 
 from collections.abc import Sequence
@@ -18,7 +19,10 @@ _CELLS_PER_SIGMA = 2
 _WORTH_POOLING = 0.5
 # But one tight clump would take quadratic time: pool if the average point's cell holds this many.
 _CROWD = 100
+# A cell is on a slope of density if the weight near it changes by this share over one sigma.
+_STEEP = 1.25
 _LANES = 16
+_SHARP, _SOFT = 1e-5, 1 / (2 * _CELLS_PER_SIGMA)
 _f = np.float32
 
 
@@ -41,11 +45,18 @@ def gaussian_means(
     def blur(sigma: float) -> Floats:
         coarse = _pool(fine, sigma) if sigma > min(sigmas) else None
         cells, cell_of_fine = coarse or (fine, itself)
-        softness = 1e-5 if cells is rows else 1 / (2 * _CELLS_PER_SIGMA)
+        softness = _SHARP if cells is rows else _SOFT
         queries = cells if at is None else at.astype(_f)
         field = _field(cells, queries, sigma, softness)
         if at is not None or cells is rows:
             return field[:, 0].copy()
+        is_steep = field[:, 4] * sigma > _STEEP
+        if coarse and is_steep.any():
+            steep = np.flatnonzero(is_steep.take(cell_of_fine))
+            softness = _SHARP if fine is rows else _SOFT * min(sigmas) / sigma
+            cell_of_fine[steep] = len(cells) + np.arange(len(steep))
+            field = np.vstack([field, _field(fine, fine[steep], sigma, softness)])
+            cells = np.vstack([cells, fine[steep]])
         return _interpolate(rows, fine_of_row, cell_of_fine, cells, field)
 
     return list(in_threads(blur, sigmas))
@@ -60,7 +71,7 @@ def _pool(rows: Floats, sigma: float) -> tuple[Floats, Ints] | None:
 
 
 def _field(cells: Floats, queries: Floats, sigma: float, softness: float) -> Floats:
-    """(queries, 4): the mean and its gradient."""
+    """(queries, 5): the mean, its gradient, and the slope of the weight's logarithm."""
     reach = 2 * sigma * (1 + softness) ** 0.5
     low = np.array([min(cells[:, axis].min(), queries[:, axis].min()) for axis in range(3)])
     high = np.array([max(cells[:, axis].max(), queries[:, axis].max()) for axis in range(3)])
@@ -124,7 +135,7 @@ def _sum_nearby(
     sigma: float,
     softness: float,
 ) -> Floats:
-    field = np.zeros((len(queries), 4), _f)
+    field = np.zeros((len(queries), 5), _f)
     near = np.empty((5, len(cells) + _LANES), _f)
     xs, ys, zs, weights, amounts = near[0], near[1], near[2], near[3], near[4]
     # Lengths are in cut-off radii; the weight fades as q, their square, goes 1 ± softness.
@@ -171,6 +182,7 @@ def _sum_nearby(
                 field[query, 1] = (ax - mean * wx) * per_length
                 field[query, 2] = (ay - mean * wy) * per_length
                 field[query, 3] = (az - mean * wz) * per_length
+                field[query, 4] = np.sqrt(wx * wx + wy * wy + wz * wz) * per_length
     return field
 
 

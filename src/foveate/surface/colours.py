@@ -38,6 +38,12 @@ class SurfaceColours:
         self.mesh = mesh
         self._materials = [self._reduced(n, px_per_unit) for n in range(len(mesh.materials))]
 
+    @classmethod
+    def of(cls, mesh: Mesh, px_per_unit: float) -> "SurfaceColours | None":
+        """None for a bare shape."""
+        is_bare = mesh.colours is None and mesh.normals is None and not mesh.materials
+        return None if is_bare else cls(mesh, px_per_unit)
+
     def at(self, found: Ints, weights: Floats, normals: Floats, plain: float) -> Paint:
         """`normals` are the shape's own, on the eye's side. `plain` is where there is no colour."""
         mesh = self.mesh

@@ -125,7 +125,7 @@ class Renderer:
         camera = camera or Camera.framing(self.mesh)
         holes = self._cut_outs if (coloured if cut_outs is None else cut_outs) else None
         sky = self._prepared_sky(holes) if lighting == "occlusion" else None
-        painter = SurfaceColours(self.mesh, camera.height / camera.span) if coloured else None
+        painter = SurfaceColours.of(self.mesh, camera.height / camera.span) if coloured else None
         light = (_LIGHT @ camera.axes).astype(np.float32)[:, None]
         eye = np.append(-camera.axes[2], 0)
         if camera.perspective:

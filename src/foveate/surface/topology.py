@@ -8,6 +8,7 @@ from foveate.runtime.compiled import kernel
 BORDER = -1
 CROWDED = -2
 """In `twins`: an edge of one face only, and an edge of more than two."""
+_MOST_MISWOUND = 0.05
 
 
 @kernel()
@@ -106,15 +107,26 @@ def twins(faces: Ints, corners: Ints, starts: Ints) -> Ints:
 
 @kernel()
 def turn_outwards(points: Floats, faces: Ints, twin: Ints, normals: Floats) -> None:
-    """Flip `normals` in place to agree across edges and leave each piece's volume positive."""
-    signs, piece, pieces = _agreeing_signs(faces, twin)
+    """Flip `normals` in place to agree across edges and leave each piece's volume positive.
+
+    Where the file's winding is nearly all right, it is believed for open patches too: a sleeve's
+    lining or an eyelid has no outside that its shape could show.
+    """
+    signs, piece, pieces, patch = _agreeing_signs(faces, twin)
     # An open piece's volume depends on the origin. From the centre of the whole surface, a
     # hollow patch such as an eye socket faces outwards too.
     sums, middle, total = np.zeros((pieces, 4)), np.zeros(3), 0.0
+    areas, openness = np.empty(len(faces), np.float32), np.zeros(len(faces), np.int32)
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         area = np.sqrt(normals[face, 0] ** 2 + normals[face, 1] ** 2 + normals[face, 2] ** 2)
         total += area
+        areas[face] = area
+        for edge in range(3 * face, 3 * face + 3):
+            if twin[edge] < 0:
+                openness[patch[face]] += 1
+            elif patch[twin[edge] // 3] != patch[face]:
+                openness[patch[face]] -= 1
         for axis in range(3):
             centre = (points[a, axis] + points[b, axis] + points[c, axis]) / 3
             middle[axis] += area * centre
@@ -123,15 +135,21 @@ def turn_outwards(points: Floats, faces: Ints, twin: Ints, normals: Floats) -> N
     for p in range(pieces):
         for axis in range(3):
             sums[p, 3] -= middle[axis] / total * sums[p, axis]
+    inward = 0.0
     for face in range(len(faces)):
-        if (sums[piece[face], 3] < 0) != (signs[face] < 0):
+        signs[face] *= -1 if sums[piece[face], 3] < 0 else 1
+        inward += areas[face] / total if signs[face] < 0 else 0
+    is_believed = min(inward, 1 - inward) < _MOST_MISWOUND
+    for face in range(len(faces)):
+        if inward > 0.5 if is_believed and openness[patch[face]] > 0 else signs[face] < 0:
             for axis in range(3):
                 normals[face, axis] = -normals[face, axis]
 
 
 @kernel()
-def _agreeing_signs(faces: Ints, twin: Ints) -> tuple[Ints, Ints, int]:
-    """A sign for each face's winding, its connected piece, and the number of pieces.
+def _agreeing_signs(faces: Ints, twin: Ints) -> tuple[Ints, Ints, int, Ints]:
+    """A sign for each face's winding, its connected piece, the number of pieces, and its patch:
+    the first of the faces that are joined to it and wound alike.
 
     Edges whose faces disagree are crossed last. Where a surface touches itself with a twist no
     choice satisfies every edge, and the file's own is the best there is.
@@ -139,11 +157,12 @@ def _agreeing_signs(faces: Ints, twin: Ints) -> tuple[Ints, Ints, int]:
     signs, piece = np.zeros(len(faces), np.int8), np.empty(len(faces), np.int32)
     stack, put_off = np.empty(len(faces), np.int32), np.empty(faces.size, np.int32)
     ends = faces.ravel()
-    pieces = 0
+    patch, pieces = np.empty(len(faces), np.int32), 0
     for seed in range(len(faces)):
         if signs[seed]:
             continue
         signs[seed], stack[0], waiting, later = 1, seed, 1, 0
+        first = seed
         while waiting or later:
             if waiting:
                 waiting -= 1
@@ -153,8 +172,8 @@ def _agreeing_signs(faces: Ints, twin: Ints) -> tuple[Ints, Ints, int]:
                 face = twin[put_off[later]] // 3
                 if signs[face]:
                     continue
-                signs[face] = -signs[put_off[later] // 3]
-            piece[face] = pieces
+                signs[face], first = -signs[put_off[later] // 3], face
+            piece[face], patch[face] = pieces, first
             for edge in range(3 * face, 3 * face + 3):
                 other = twin[edge] // 3
                 if other < 0 or signs[other]:
@@ -166,4 +185,4 @@ def _agreeing_signs(faces: Ints, twin: Ints) -> tuple[Ints, Ints, int]:
                     signs[other], stack[waiting] = signs[face], other
                     waiting += 1
         pieces += 1
-    return signs, piece, pieces
+    return signs, piece, pieces, patch
