@@ -88,7 +88,7 @@ def _pieces(vertices: Floats, faces: Ints, areas: Floats, bounds: Floats) -> tup
         a, b, c = vertices[:, axis].take(faces.T)
         np.minimum.at(low[axis], piece, np.minimum(np.minimum(a, b), c))
         np.maximum.at(high[axis], piece, np.maximum(np.maximum(a, b), c))
-    return piece, _Pieces(low.T, high.T, np.bincount(piece, areas), counts)
+    return piece, _Pieces(low.T, high.T, np.asarray(np.bincount(piece, areas), float), counts)
 
 
 def _without_specks(pieces: _Pieces, chosen: Ints) -> Ints:

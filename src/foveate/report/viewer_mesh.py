@@ -35,7 +35,8 @@ class ViewerMesh:
                 at_corners["uv"] = mesh.uv.reshape(-1, 2)
         if mesh.normals is not None:
             at_corners["normals"] = mesh.normals.reshape(-1, 3) @ _turn(mesh)
-        vertices, faces, looks = np.arange(len(mesh.vertices)), mesh.faces, {}
+        vertices: Ints = np.arange(len(mesh.vertices))
+        faces, looks = mesh.faces, {}
         if at_corners:
             first, copies = _distinct(faces.ravel(), 4096 * np.hstack(list(at_corners.values())))
             vertices, faces = faces.take(first), copies.reshape(-1, 3)

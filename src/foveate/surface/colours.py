@@ -67,8 +67,8 @@ class SurfaceColours:
                 tilts = (2 * _sample(texture, uv) - 1) * (*[material.normal_scale] * 2, 1)
                 faces = found[rows]
                 placed = mesh.uv[faces] @ np.array(texture.placement)[:, :2].T
-                corners = mesh.vertices[mesh.faces[faces]]
-                paint.normals[:, rows] = _tilted(normals[:, rows].T, tilts, corners, placed).T
+                points = mesh.vertices[mesh.faces[faces]]
+                paint.normals[:, rows] = _tilted(normals[:, rows].T, tilts, points, placed).T
         return paint
 
     def _by_material(self, found: Ints, weights: Floats) -> Iterator[tuple[Material, Ints, Floats]]:
@@ -135,13 +135,14 @@ def _sample(texture: Texture, uv: Floats) -> Floats:
     u, v = map(_wrapped, uv.T, texture.wrap)
     x, y = u * width - 0.5, (1 - v) * height - 0.5
     # Only a texture that repeats has its far side for a neighbour.
-    across, down = ("wrap" if wrap == "repeat" else "clip" for wrap in texture.wrap)
+    across, down = (wrap == "repeat" for wrap in texture.wrap)
     colours = np.zeros((len(uv), 3), np.float32)
     for row in np.floor(y), np.floor(y) + 1:
         for column in np.floor(x), np.floor(x) + 1:
             weight = (1 - np.abs(y - row)) * (1 - np.abs(x - column)) / 255
-            place = row.astype(int), column.astype(int)
-            texel = np.ravel_multi_index(place, (height, width), mode=(down, across))
+            line = row.astype(int) % height if down else row.astype(int).clip(0, height - 1)
+            texel = column.astype(int) % width if across else column.astype(int).clip(0, width - 1)
+            texel += line * width
             colours += weight[:, None] * texture.pixels.reshape(-1, 3).take(texel, axis=0)
     return colours
 

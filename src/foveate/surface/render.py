@@ -144,7 +144,7 @@ class Renderer:
                 level *= 1 - relief * (1 - np.maximum(facing, -0.3))
             else:
                 level = 0.14 + 0.86 * np.maximum(facing, 0)
-            colours = level[:, None] * (paint.base if paint else _CLAY)
+            colours: Floats = level[:, None] * (paint.base if paint else _CLAY)
             if lighting == "specular":
                 halfway = to_eye + light
                 mirrored = (halfway * tilted).sum(axis=0) / np.linalg.norm(halfway, axis=0)
