@@ -34,15 +34,19 @@ _DAMAGE = (
 )
 
 
-def read_mesh(path: str | PathLike[str], *, up: str = "y") -> Mesh:
-    """The mesh in a file. `up` tells cameras which way is up; the vertices are never moved."""
+def read_mesh(path: str | PathLike[str], *, up: str = "y", posed: bool = True) -> Mesh:
+    """The mesh in a file. `up` tells cameras which way is up; the vertices are never moved.
+
+    With `posed` false, a glTF file's skins and morph weights are left out.
+    """
     path, up = Path(path), up_axis(up)
     suffix = path.suffix.lower()
     if suffix not in _READERS:
         raise InputError(path, f"a mesh's name ends in one of {', '.join(MESH_SUFFIXES)}.")
     reader = import_module(f"foveate.io.meshes.{_READERS[suffix]}")
+    options = {"posed": posed} if _READERS[suffix] == "gltf" else {}
     with reading(path):
-        mesh: Mesh = reader.read(path, up)
+        mesh: Mesh = reader.read(path, up, **options)
     return mesh
 
 
