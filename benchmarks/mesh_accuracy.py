@@ -11,7 +11,7 @@ from timing import data_folder, print_table
 
 import foveate as fv
 from foveate.io.vertex_gaze import read_vertex_gaze
-from foveate.workflows.simplify import errors_of
+from foveate.metrics.surface_error import ErrorMeasure
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/surface"))
 from ray_casting import occlusion_by_rays
@@ -52,7 +52,7 @@ def fast(mesh, faces):
 def error_row(name, mesh, attention):
     faces = round(0.02 * len(mesh.faces))
     results = fv.simplify(mesh, faces, attention), fv.simplify(mesh, faces), fast(mesh, faces)
-    weighted, plain, peer = (errors_of(result, mesh, attention) for result in results)
+    weighted, plain, peer = map(ErrorMeasure(mesh, attention).of, results)
     counts = f"{len(results[0].faces)} ({len(results[2].faces)})"
     ratios = weighted.attended / peer.attended, weighted.overall / peer.overall
     return name, counts, *ratios, plain.overall / peer.overall

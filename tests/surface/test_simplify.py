@@ -9,7 +9,6 @@ from textured import dice, poster
 import foveate as fv
 from foveate.core.errors import UsageError
 from foveate.surface.distance import distances_to
-from foveate.surface.importance import most_attended
 
 
 def solid(mesh):
@@ -71,9 +70,8 @@ def test_a_ball_is_nearer_than_the_inscribed_solid_of_as_many_faces():
 def test_attention_draws_the_faces():
     mesh = ball(subdivisions=5)
     attention = np.exp(3 * mesh.vertices[:, 1])
-    top = most_attended(mesh, attention)
+    top = mesh.vertices[:, 1] > 0.8
     weighted, plain = fv.simplify(mesh, 600, attention), fv.simplify(mesh, 600)
-    assert mesh.vertices[top, 1].min() == pytest.approx(0.8, abs=0.01)
     assert mean_error(weighted, mesh, top) < 0.5 * mean_error(plain, mesh, top)
     assert mean_error(weighted, mesh) < 2.5 * mean_error(plain, mesh)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.core.mesh import Mesh
-from foveate.surface.distance import SAMPLES, distances_to, spread_over
+from foveate.surface.distance import SAMPLES, BoxTree, Hausdorff, spread_over
 from foveate.surface.importance import TOP_SHARE
 
 # An error below this share of the diagonal is rounding.
@@ -26,21 +26,30 @@ class Errors:
     overall: float
     p99: float
     largest: float
-    """At any of those points, or at any vertex."""
+    """Anywhere, and from the result to the original too."""
 
 
-def errors_of(result: Mesh, original: Mesh, attention: Floats) -> Errors:
-    if result is original:
-        return Errors(0.0, 0.0, 0.0, 0.0)
-    rows = np.column_stack([original.vertices, np.nan_to_num(attention)])
-    areas = original.face_areas * ~original.scenery
-    points = spread_over(rows, original.faces, areas, SAMPLES)[1]
-    vertices = original.vertices[original.vertex_areas > 0]
-    distances = distances_to(result, np.vstack([points[:, :3], vertices]))
-    distances[distances < _EXACT * math.dist(*original.bounds)] = 0
-    spread, top = distances[:SAMPLES], np.argsort(-points[:, 3], kind="stable")
-    is_even = np.ptp(points[:, 3]) <= 1e-5 * points[:, 3].max()
-    attended = spread if is_even else spread[top[: round(TOP_SHARE * SAMPLES)]]
-    return Errors(
-        *map(float, (attended.mean(), spread.mean(), np.quantile(spread, 0.99), distances.max()))
-    )
+class ErrorMeasure:
+    """Prepares an original once, to measure several results against it."""
+
+    def __init__(self, original: Mesh, attention: Floats) -> None:
+        self._original, self._centre = original, original.subject.mean(axis=0)
+        rows = np.column_stack([original.vertices - self._centre, np.nan_to_num(attention)])
+        points = spread_over(
+            rows, original.faces, original.face_areas * ~original.scenery, SAMPLES
+        )[1]
+        self._points, values = points[:, :3], points[:, 3]
+        # Where the map is even, all of the surface ties for the top.
+        least = np.quantile(values, 1 - TOP_SHARE) - 1e-5 * values.max()
+        self._is_top = values >= least if least > 0 or not values.any() else values > 0
+        self._hausdorff = Hausdorff(rows[:, :3].copy(), original.faces)
+
+    def of(self, result: Mesh) -> Errors:
+        if result is self._original:
+            return Errors(0.0, 0.0, 0.0, 0.0)
+        tree = BoxTree.of(vertices := result.vertices - self._centre, result.faces)
+        distances = tree.nearest(self._points)[1]
+        found = distances[self._is_top].mean(), distances.mean(), np.quantile(distances, 0.99)
+        largest = max(self._hausdorff.to(vertices, result.faces, tree), found[2])
+        rounding = _EXACT * math.dist(*self._original.bounds)
+        return Errors(*(float(error * (error > rounding)) for error in (*found, largest)))

@@ -17,7 +17,7 @@ from foveate.report.simplify_words import Summary
 from foveate.surface.render import Renderer
 from foveate.surface.viewpoint import best_viewpoint
 
-_VIEW_PX = 640
+_VIEW_PX = 560
 _ZOOM = 3
 
 
@@ -41,7 +41,9 @@ def _pictures(mesh: Mesh, results: dict[str, Mesh], attention: Floats) -> dict[s
     cameras, scale = _cameras(original, prediction.map), surface_scale(mesh, prediction.map)
 
     def view(renderer: Renderer, camera: Camera, *, coloured: bool = False) -> View:
-        return renderer.render(camera, "diffuse", background=BACKGROUND, coloured=coloured)
+        return renderer.render(
+            camera, "diffuse", background=BACKGROUND, coloured=coloured, cut_outs=True
+        )
 
     comparisons = {}
     for n, (heading, camera) in enumerate(cameras.items()):
@@ -58,7 +60,7 @@ def _cameras(renderer: Renderer, attention: Floats) -> dict[str, Camera]:
     mesh, size = renderer.mesh, _VIEW_PX
     azimuth_deg, elevation_deg = best_viewpoint(mesh, attention)
     camera = Camera.framing(mesh, azimuth_deg, elevation_deg, width=size, height=size)
-    seen = np.square(renderer.render(camera, "diffuse").project(attention))
+    seen = np.square(renderer.render(camera, "diffuse", cut_outs=True).project(attention))
     for _ in range(2):
         seen = cv2.blur(seen, (size // _ZOOM // 2,) * 2)
     row, column = np.unravel_index(seen.argmax(), seen.shape)

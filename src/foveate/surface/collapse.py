@@ -19,13 +19,16 @@ from foveate.surface.collapse_attributes import (
     strands_a_part,
 )
 from foveate.surface.collapse_state import FREE, GONE, PATIENCE, RIM, CollapseRound, Surface
-from foveate.surface.quadrics import IRREGULAR, WEIGHT, best_place, cost_of_moving
+from foveate.surface.distance import BoxTree
+from foveate.surface.quadrics import IRREGULAR, WEIGHT, best_place, cost_of_moving, shape_error
 from foveate.surface.vectors import along, cross, dot, minus, row
-from foveate.surface.witnesses import hand_over, objection
+from foveate.surface.witnesses import hand_over, objection, overhang
 
 # Limits on a changed face: the cosine of its turn, its height over its length, and its cosine to
 # the original faces that it stands for. The last two may be passed by a face that gets no worse.
 _COLLAPSE, _LAST_RESORT, _MOVE = (0.25, 0.01, 0.2), (0.02, 1e-4, 0.0), (0.6, 0.01, 0.3)
+# On a manifold, only a mean move of over this share of the cap can take a face far off.
+_STRAYING = 0.3
 
 
 class Rules(NamedTuple):
@@ -43,6 +46,9 @@ class Rules(NamedTuple):
     is_loose: bool
     """Whether a small collapse may change the topology, and fold faces over."""
     keeps_parts: bool
+    original: BoxTree
+    slack: float
+    """How far that tree may be from the true original. Infinite until there is one."""
 
 
 def price_edges(surface: Surface, now: CollapseRound) -> tuple[Ints, Floats]:
@@ -154,6 +160,12 @@ def _collapse(
                 blocked += is_small
                 continue
         distance = objection(surface, ring, moved, size, b, place, rules.cap)
+        reach = rules.cap + rules.slack
+        is_risky = is_irregular or rules.is_loose
+        if not distance and (
+            is_risky or shape_error(now.shape, a, b, place) > (_STRAYING * reach) ** 2 * area
+        ):
+            distance = overhang(points, ring, moved, b, place, reach, rules.original)
         if costs[pair] > rules.mean_limit**2 * area:
             distance = rules.mean_limit
         if distance:

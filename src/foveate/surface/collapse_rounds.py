@@ -8,15 +8,18 @@ import numpy as np
 from foveate.core.arrays import Ints
 from foveate.surface.collapse import Rules, collapse_edges, price_edges
 from foveate.surface.collapse_state import Surface, begin_round, compact
+from foveate.surface.distance import BoxTree
 from foveate.surface.topology import members
 
 # The share of the edges on offer in a round: bold while far from the goal, careful near it.
 _BOLD, _CAREFUL = 0.5, 0.12
 # Collapses held back to keep the largest error down, for each face left: before the cap on that
 # error rises, and before the work stops because the cap can rise no further.
-_HELD, _HELD_AT_LIMIT = 0.05, 0.6
+_HELD, _HELD_AT_LIMIT = 0.3, 0.6
 # Once the rules block this many small collapses for each face, they give way to the small ones.
 _BLOCKED, _LEAST_BLOCKED = 0.1, 100
+# A finer surface has faces too small to roof a gap over, and its tree would take long to build.
+_TREE_FACES = 50_000
 
 
 class Collapsed(NamedTuple):
@@ -31,13 +34,21 @@ class Collapsed(NamedTuple):
     """Whether small parts, holes and handles were allowed to go."""
 
 
-def collapse_down(surface: Surface, goal: int, limit: float, *, keeps_parts: bool) -> Collapsed:
-    """With a `goal` of 0, the limit also holds for the mean change in colour, texture and pose."""
+def collapse_down(surface: Surface, goal: int, limit: float, original: BoxTree | None) -> Collapsed:
+    """With a `goal` of 0, the limit also holds for the mean change in colour, texture and pose.
+
+    Given the `original`, the limit is kept strictly, and no part may vanish.
+    """
     surface, sources = compact(surface, np.arange(len(surface.points)))
     cap, rate, spare = min(1e-6, limit), 0.0, 0
     is_loose = last_resort = False
+    tree, slack = (
+        (original, 0.0) if original else (BoxTree.of(surface.points, surface.faces[:1]), math.inf)
+    )
     while (surplus := int(surface.alive @ surface.copies) - goal) > 0:
         count = len(surface.faces)
+        if math.isinf(slack) and count <= _TREE_FACES:
+            tree, slack = BoxTree.of(surface.points, surface.faces), cap
         now = begin_round(surface, last_resort=last_resort)
         pairs, costs = price_edges(surface, now)
         # A float's exponent sorts it to within a factor of two, in linear time.
@@ -47,7 +58,16 @@ def collapse_down(surface: Surface, goal: int, limit: float, *, keeps_parts: boo
         allowance = int((_HELD if cap < limit else _HELD_AT_LIMIT) * count)
         mean_limit = math.inf if goal else limit
         rules = Rules(
-            surplus + spare, offers, cap, allowance, mean_limit, rate, is_loose, keeps_parts
+            surplus + spare,
+            offers,
+            cap,
+            allowance,
+            mean_limit,
+            rate,
+            is_loose,
+            bool(original),
+            tree,
+            slack,
         )
         removed, reached, blocked, held = collapse_edges(surface, now, pairs, costs, order, rules)
         rate = max(rate, reached)

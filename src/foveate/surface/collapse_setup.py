@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints, unit
 from foveate.core.mesh import Mesh
-from foveate.surface.collapse_state import LOCKED, RIM, Surface
+from foveate.surface.collapse_state import BURIED, LOCKED, RIM, Surface
 from foveate.surface.distance import spread_over
 from foveate.surface.layout import Corners, Layout
 from foveate.surface.normalised_shape import face_normals
@@ -50,6 +50,7 @@ def first_surface(
     rims = edge_ends(faces, np.flatnonzero(twin == BORDER))
     degrees = np.bincount(rims.ravel(), minlength=len(points))
     kinds = np.where(degrees > 0, RIM, 0).astype(np.uint8)
+    kinds[layout.buried & (degrees == 0)] = BURIED
     if layout.locked is not None:
         kinds[layout.locked] = LOCKED
     patches = first_patches(points, faces, weights)

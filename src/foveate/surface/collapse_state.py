@@ -10,8 +10,9 @@ from foveate.surface.quadrics import attribute_quadrics, shape_quadrics
 from foveate.surface.topology import members
 from foveate.surface.vectors import row
 
-FREE, SEAM, RIM, LOCKED = range(4)
-"""A point's kind. A rim point is on an edge that has one face only."""
+FREE, SEAM, BURIED, RIM, LOCKED = range(5)
+"""A point's kind. A rim point is on an edge that has one face only. A buried one lies under another
+part: it is never moved, so that a rounded surface shrinks, and does not poke out."""
 GONE = NONE = -1
 """In place of a collapsed face's first point, and of a witness or a face."""
 PATIENCE = 48

@@ -1,15 +1,15 @@
 """The exact distance from points to a surface, through a tree of boxes."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from foveate.core.arrays import Floats, Ints
 from foveate.core.mesh import Mesh
 from foveate.core.view import Vector
-from foveate.runtime.compiled import kernel
+from foveate.runtime.compiled import kernel, widened
 from foveate.runtime.threads import in_threads
-from foveate.surface.normalised_shape import face_normals
 from foveate.surface.vectors import along, cross, dot, minus, row
 
 SAMPLES = 50_000
@@ -17,37 +17,53 @@ _LEAF_FACES = 2
 _BLOCK_POINTS = 1 << 14
 
 
+class BoxTree(NamedTuple):
+    triangles: Floats
+    """Three rows for each face, in the order of the leaves."""
+    boxes: Floats
+    faces: Ints
+
+    @classmethod
+    def of(cls, vertices: Floats, faces: Ints) -> "BoxTree":
+        corners = vertices.take(faces, axis=0)
+        depth = max(math.ceil(math.log2(len(corners) / _LEAF_FACES)), 0)
+        order = _halved(corners.mean(axis=1), depth)
+        triangles = corners.take(order, axis=0).reshape(-1, 3)
+        return cls(triangles, _boxes(triangles, depth), order)
+
+    def nearest(self, points: Floats) -> tuple[Ints, Floats]:
+        """The face nearest to each point, and its distance."""
+        blocks = np.split(
+            np.ascontiguousarray(points), range(_BLOCK_POINTS, len(points), _BLOCK_POINTS)
+        )
+        parts = in_threads(lambda block: _nearest(block, self.triangles, self.boxes), blocks)
+        found, distances = map(np.concatenate, zip(*parts, strict=True))
+        return self.faces[found], distances
+
+
 def distances_to(mesh: Mesh, points: Floats) -> Floats:
     """From each of (n, 3) points to the nearest point of any face, in the mesh's units."""
-    centre, diagonal = mesh.bounds.mean(axis=0), math.dist(*mesh.bounds)
-    placed = (mesh.vertices - centre) / diagonal
-    return nearest_faces(placed, mesh.faces, (points - centre) / diagonal)[1] * diagonal
+    centre = mesh.bounds.mean(axis=0)
+    return BoxTree.of(mesh.vertices - centre, mesh.faces).nearest(points - centre)[1]
 
 
-def nearest_faces(vertices: Floats, faces: Ints, points: Floats) -> tuple[Ints, Floats]:
-    """The face nearest to each point, and its distance."""
+class Hausdorff:
+    """The largest distance between this surface and another, either way round."""
+
+    def __init__(self, vertices: Floats, faces: Ints) -> None:
+        self.tree, self._probes = BoxTree.of(vertices, faces), _probes(vertices, faces)
+
+    def to(self, vertices: Floats, faces: Ints, tree: BoxTree | None = None) -> float:
+        there = (tree or BoxTree.of(vertices, faces)).nearest(self._probes)[1]
+        return float(max(there.max(), self.tree.nearest(_probes(vertices, faces))[1].max()))
+
+
+def _probes(vertices: Floats, faces: Ints) -> Floats:
+    """A surface's vertices, and points all over it: more on large faces, but not all on a floor."""
     corners = vertices.take(faces, axis=0)
-    depth = max(math.ceil(math.log2(len(corners) / _LEAF_FACES)), 0)
-    order = _halved(corners.mean(axis=1), depth)
-    triangles = corners.take(order, axis=0).reshape(-1, 3)
-    boxes = _boxes(triangles, depth)
-    blocks = np.split(
-        np.ascontiguousarray(points), range(_BLOCK_POINTS, len(points), _BLOCK_POINTS)
-    )
-    parts = in_threads(lambda block: _nearest(block, triangles, boxes), blocks)
-    found, distances = map(np.concatenate, zip(*parts, strict=True))
-    return order[found], distances
-
-
-def largest_distance(points: Floats, faces: Ints, other_points: Floats, other_faces: Ints) -> float:
-    """Between two surfaces, either way round, from their vertices and points all over them."""
-    largest, pair = 0.0, ((points, faces), (other_points, other_faces))
-    for (vertices, corners), target in pair, pair[::-1]:
-        areas = np.linalg.norm(face_normals(vertices, corners), axis=1)
-        inside = spread_over(vertices, corners, areas, SAMPLES)[1]
-        used = vertices[np.bincount(corners.ravel(), minlength=len(vertices)) > 0]
-        largest = max(largest, nearest_faces(*target, np.vstack([used, inside]))[1].max())
-    return float(largest)
+    widths = np.sqrt(np.linalg.norm(np.cross(*np.diff(corners, axis=1).transpose(1, 0, 2)), axis=1))
+    used = np.bincount(faces.ravel(), minlength=len(vertices)) > 0
+    return np.vstack([vertices[used], spread_over(vertices, faces, widths, SAMPLES)[1]])
 
 
 def spread_over(vertices: Floats, faces: Ints, shares: Floats, count: int) -> tuple[Ints, Floats]:
@@ -86,31 +102,41 @@ def _boxes(triangles: Floats, depth: int) -> Floats:
 @kernel(error_model="numpy")
 def _nearest(points: Floats, triangles: Floats, boxes: Floats) -> tuple[Ints, Floats]:
     faces, distances = np.empty(len(points), np.int32), np.empty(len(points))
-    nodes, gaps = np.empty(64, np.int64), np.empty(64)
-    first_leaf, closest = len(boxes) // 2, 0
+    waiting, closest = np.empty((64, 2)), widened(0)
     for n in range(len(points)):
-        point = row(points, n)
         # Neighbours in a file are mostly neighbours in space: the last answer is a tight bound.
-        best = _to_face(point, triangles, closest)
-        nodes[0], gaps[0], waiting = 1, 0, 1
-        while waiting:
-            waiting -= 1
-            node = nodes[waiting]
-            if gaps[waiting] >= best:
-                continue
-            if node >= first_leaf:
-                start = (node - first_leaf) * _LEAF_FACES
-                for face in range(start, start + _LEAF_FACES):
-                    found = _to_face(point, triangles, face)
-                    if found < best:
-                        best, closest = found, face
-                continue
-            left, right = _gap(point, boxes, 2 * node), _gap(point, boxes, 2 * node + 1)
-            nodes[waiting], gaps[waiting] = 2 * node + (left <= right), max(left, right)
-            nodes[waiting + 1], gaps[waiting + 1] = 2 * node + (left > right), min(left, right)
-            waiting += 2
-        faces[n], distances[n] = closest, np.sqrt(best)
+        closest, distances[n] = search(row(points, n), triangles, boxes, closest, 0.0, waiting)
+        faces[n] = closest
     return faces, distances
+
+
+@kernel(error_model="numpy")
+def search(
+    point: Vector, triangles: Floats, boxes: Floats, closest: int, enough: float, waiting: Floats
+) -> tuple[int, float]:
+    """The nearest leaf face and its distance, or the first within `enough`, beginning at a guess.
+
+    `waiting` is room for 64 nodes and their gaps.
+    """
+    first_leaf, best = len(boxes) // 2, _to_face(point, triangles, closest)
+    waiting[0, 0], waiting[0, 1], count = 1, 0, 1
+    while count and best > enough * enough:
+        count -= 1
+        node = int(waiting[count, 0])
+        if waiting[count, 1] >= best:
+            continue
+        if node >= first_leaf:
+            start = (node - first_leaf) * _LEAF_FACES
+            for face in range(start, start + _LEAF_FACES):
+                found = _to_face(point, triangles, face)
+                if found < best:
+                    best, closest = found, face
+            continue
+        left, right = _gap(point, boxes, 2 * node), _gap(point, boxes, 2 * node + 1)
+        waiting[count, 0], waiting[count, 1] = 2 * node + (left <= right), max(left, right)
+        waiting[count + 1, 0], waiting[count + 1, 1] = 2 * node + (left > right), min(left, right)
+        count += 2
+    return closest, np.sqrt(best)
 
 
 @kernel(forceinline=True)

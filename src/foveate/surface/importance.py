@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foveate.core.arrays import Bools, Floats
+from foveate.core.arrays import Floats
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
 from foveate.surface.distance import spread_over
@@ -22,13 +22,6 @@ def importance(mesh: Mesh, attention: ArrayLike) -> Floats:
     top = _even_sample(mesh, values)[-round(TOP_SHARE * _SAMPLES) :].mean() or values.max() or 1
     weights = (_FLOOR + np.minimum(values / top, _CEILING)) ** _POWER
     return np.asarray(weights / weights.min())
-
-
-def most_attended(mesh: Mesh, attention: ArrayLike) -> Bools:
-    """The vertices of the `TOP_SHARE` of the surface that draws most attention, ties included."""
-    values = _checked(mesh, attention)
-    least = np.quantile(values, 1 - TOP_SHARE, weights=mesh.vertex_areas, method="inverted_cdf")
-    return np.asarray(values >= least if least else values > 0)
 
 
 def _even_sample(mesh: Mesh, values: Floats) -> Floats:

@@ -8,12 +8,15 @@ import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.mesh import Mesh
+from foveate.surface.occlusion import ambient_occlusion
 from foveate.surface.seams import split_vertices
 from foveate.surface.stitch import Stitched
 
 # Each turns a change into a length. Black for white, and a normal's turn by a radian, count as this
 # many widths of a final face; a texture's slide and a change in pose, as this many times their own.
 _COLOUR, _TURN, _SLIDE, _MOTION = 2, 2, 2, 3
+# A buried vertex sees less than this share of the sky.
+_BURIED, _RAYS = 0.02, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,7 @@ class Layout:
     """A row per corner. Corners whose rows differ never share a vertex of the result."""
     is_oriented: bool
     """Whether a face's winding matters, so that none may be turned or merged with its reverse."""
+    buried: Bools
     motion: Floats | None = None
     """A row per vertex: how far it moves in some poses, in the mesh's unit."""
     locked: Bools | None = None
@@ -53,7 +57,15 @@ class Layout:
             shown,
             None if mesh.uv is None else mesh.uv.reshape(-1, 2),
             mesh.normals is not None or not all(m.is_two_sided for m in mesh.materials),
+            buried=buried_vertices(mesh),
         )
+
+
+def buried_vertices(mesh: Mesh) -> Bools:
+    """Those that lie under another layer, where that is seen: in a mesh of several looks."""
+    if len(mesh.materials) < 2 and len(mesh.groups) < 2 and mesh.uv is None:
+        return np.zeros(len(mesh.vertices), bool)
+    return ambient_occlusion(mesh, rays=_RAYS) < _BURIED
 
 
 class Corners(NamedTuple):

@@ -168,8 +168,13 @@ def best_place(
 def cost_of_moving(points: Floats, shape: Floats, a: int, b: int) -> float:
     """The cost in shape of moving a onto b."""
     edge = minus(row(points, b), row(points, a))
-    cost = _error(_sum(shape, a, b), row(points, b))
+    cost = shape_error(shape, a, b, row(points, b))
     return float(cost + _SLOPE * (shape[a, WEIGHT] + shape[b, WEIGHT]) * dot(edge, edge))
+
+
+@kernel(forceinline=True)
+def shape_error(shape: Floats, a: int, b: int, place: Vector) -> float:
+    return _error(_sum(shape, a, b), place)
 
 
 @kernel(error_model="numpy", forceinline=True)

@@ -9,8 +9,8 @@ from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.mesh import Mesh
 from foveate.runtime.compiled import kernel
 from foveate.surface.collapse import move_points
-from foveate.surface.collapse_state import RIM, Surface, begin_round
-from foveate.surface.distance import nearest_faces, spread_over
+from foveate.surface.collapse_state import BURIED, Surface, begin_round
+from foveate.surface.distance import BoxTree, spread_over
 from foveate.surface.quadrics import gradients
 from foveate.surface.vectors import along, cross, dot, minus, row
 
@@ -37,14 +37,14 @@ def refit(surface: Surface, vertices: Floats, original: Mesh, weights: Floats, c
     chosen, samples = spread_over(vertices, original.faces, shares, count)
     says = crowding[chosen] ** 2 * original.face_areas[chosen] / shares[chosen]
     damping = _PAINTED_DAMPING if len(surface.values) else _DAMPING
-    now, is_free = begin_round(surface), surface.kinds < RIM
+    now, is_free = begin_round(surface), surface.kinds < BURIED
     if surface.is_moving:
         # Parts that meet take their poses from their own vertices, which agree only where they are.
         part = np.empty(len(points), np.int32)
         part[faces] = surface.parts[:, None]
         is_free[faces[part[faces] != surface.parts[:, None]]] = False
     for _ in range(_SMALL_ROUNDS if len(faces) < _SMALL_FACES else _ROUNDS):
-        found, distances = nearest_faces(points, faces, samples)
+        found, distances = BoxTree.of(points, faces).nearest(samples)
         floor = 0.3 * float(np.median(distances)) + 0.1 * float(distances.mean()) + 1e-9
         fitted = _fitted(points, is_free, faces.take(found, axis=0), samples, says, floor, damping)
         move_points(surface, now, fitted - points, cap)

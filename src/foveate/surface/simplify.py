@@ -12,7 +12,7 @@ from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
 from foveate.surface.collapse_rounds import collapse_down
 from foveate.surface.collapse_setup import final_face_width, first_surface
-from foveate.surface.distance import largest_distance
+from foveate.surface.distance import Hausdorff
 from foveate.surface.importance import importance
 from foveate.surface.layout import Corners, Layout, corners_of
 from foveate.surface.normalised_shape import face_normals, unit_points
@@ -23,6 +23,8 @@ from foveate.surface.transfer import Transfer, transfer
 
 # A flat face takes a normal from the original, unless its cosine to that is lower than this.
 _STILL_FACING = 0.3
+# Between the witnesses, the error is a little larger than at them.
+_MARGIN, _SAFELY_WITHIN = 0.9, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,26 +93,24 @@ def reduce(mesh: Mesh, layout: Layout, goal: int, weights: Floats, max_error: fl
     diagonal, placed = math.dist(*mesh.bounds), unit_points(mesh)
     motion = None if layout.motion is None else layout.motion / diagonal
     stitched = stitch(placed, mesh.faces, layout.parts if layout.is_oriented else None, motion)
-    limit, is_strict = max_error / diagonal, False
+    limit = _MARGIN * max_error / diagonal
     width = final_face_width(
         mesh, goal * len(mesh.faces) / layout.copies[layout.parts].sum(), limit
     )
     corners = corners_of(mesh, layout, stitched, width)
+    original: Hausdorff | None = None
     while True:
-        surface = first_surface(placed, stitched, corners, layout, weights, width, is_strict)
-        surface, sources, cap, is_limited, is_loose = collapse_down(
-            surface, goal, limit, keeps_parts=is_strict
-        )
+        surface = first_surface(placed, stitched, corners, layout, weights, width, bool(original))
+        collapsed = collapse_down(surface, goal, limit, original.tree if original else None)
+        surface, sources, cap, is_limited, is_loose = collapsed
         refit(surface, placed, mesh, weights, cap)
+        if math.isinf(limit) or (cap < _SAFELY_WITHIN * limit and not is_loose):
+            break
         # Witnesses are a sample, and cannot tell how far a part that has gone lies from the rest.
-        if math.isinf(limit) or (3 * cap < limit and not is_loose):
+        limit *= _MARGIN if original else 1
+        original = original or Hausdorff(placed, stitched.faces)
+        if original.to(surface.points, surface.faces) * diagonal <= max_error:
             break
-        excess = largest_distance(placed, stitched.faces, surface.points, surface.faces)
-        if (excess := excess * diagonal / max_error) <= 1:
-            break
-        if is_strict or not is_loose:
-            limit = min(limit, cap) * max(0.95 / excess, 0.5)
-        is_strict = True
     # Adding only the move leaves a vertex that stayed exactly where the file has it.
     vertices = mesh.vertices[sources] + (surface.points - placed[sources]) * diagonal
     faces, wedges = surface.faces, surface.wedges.reshape(-1, 3, 2)

@@ -6,12 +6,12 @@ Each witness is kept with a face near it, and a change that leaves one too far o
 
 import numpy as np
 
-from foveate.core.arrays import Ints
+from foveate.core.arrays import Floats, Ints
 from foveate.core.view import Vector
-from foveate.runtime.compiled import kernel
+from foveate.runtime.compiled import kernel, widened
 from foveate.surface.collapse_state import NONE, Surface
-from foveate.surface.distance import squared_distance
-from foveate.surface.vectors import dot, minus, row
+from foveate.surface.distance import BoxTree, search, squared_distance
+from foveate.surface.vectors import along, dot, minus, row
 
 
 @kernel()
@@ -54,6 +54,27 @@ def objection(
                 return float(np.sqrt(best))
             links[witness, 1] = chosen
             witness = links[witness, 0]
+    return 0.0
+
+
+@kernel(error_model="numpy")
+def overhang(
+    points: Floats, ring: Ints, moved: int, b: int, place: Vector, cap: float, original: BoxTree
+) -> float:
+    """0 if the moved faces stay within `cap` of the original; else a distance by which one strays.
+
+    A face that roofs over a gap leaves every witness content, so this looks the other way round.
+    """
+    waiting, closest = np.empty((64, 2)), widened(0)
+    for n in range(moved):
+        if b in (ring[n, 1], ring[n, 2]):
+            continue
+        second, third = minus(row(points, ring[n, 1]), place), minus(row(points, ring[n, 2]), place)
+        for u, v in (0.0, 0.0), (0.5, 0.0), (1 / 3, 1 / 3):
+            point = along(along(place, second, u), third, v)
+            closest, distance = search(point, original[0], original[1], closest, cap, waiting)
+            if distance > cap:
+                return distance
     return 0.0
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +21,7 @@ from foveate.io.asset import GLTF, Asset, read_asset
 from foveate.io.mesh import MESH_SUFFIXES
 from foveate.io.mesh_writer import writable_suffix
 from foveate.io.vertex_gaze import read_vertex_gaze
-from foveate.metrics.surface_error import errors_of
+from foveate.metrics.surface_error import ErrorMeasure
 from foveate.report import simplify as report
 from foveate.report.simplify_words import Level, Summary
 from foveate.runtime.output_folder import OutputFolder, output_folder
@@ -183,11 +183,17 @@ def simplify_file(
         asset, is_limited = (
             (original, False) if is_whole else original.simplified(count, weights, limit)
         )
-        return Level(asset, count, is_limited, errors_of(asset.mesh, mesh, attention))
+        return Level(asset, count, is_limited, measure.of(asset.mesh))
 
-    weights = importance(mesh, attention)
+    weights, measure = importance(mesh, attention), ErrorMeasure(mesh, attention)
     jobs = [*((count, weights) for count in counts), (counts[-1], np.ones_like(weights))]
     *levels, plain = in_threads(lambda job: level(*job), jobs)
+    for n in range(1, len(levels)):
+        # Where the limit ends both, a later level may not be the smaller.
+        if levels[n].faces > levels[n - 1].faces:
+            levels[n] = replace(
+                levels[n - 1], faces_asked=counts[n], is_limited=levels[n].is_limited
+            )
     summary = Summary(original, levels, plain, source, limit, max_error is None, is_metres)
     result = Simplification(original, attention, summary, inputs)
     if out is not None:

@@ -10,7 +10,7 @@ from foveate.core.phrases import listed
 from foveate.io.meshes.gltf.attributes import Placement, label_names, reduced_geometry
 from foveate.io.meshes.gltf.document import TRIANGLES, Geometry, Json
 from foveate.io.meshes.gltf.scene import Part, Scene, matrices_of, placed, turned
-from foveate.surface.layout import Layout
+from foveate.surface.layout import Layout, buried_vertices
 from foveate.surface.normalised_shape import WELD_DISTANCE, unit_points
 from foveate.surface.simplify import reduce
 from foveate.surface.stitch import edge_ends
@@ -80,6 +80,7 @@ class SceneSimplifier:
             [uv[self._mesh.faces] for uv in _shown_uv(scene, chosen)],
             labels.take(self._mesh.faces).reshape(-1, 1),
             is_oriented=True,
+            buried=self._over_copies(buried_vertices(mesh)) == 1,
             motion=_motion(scene, chosen),
             locked=self._over_copies(_shared_borders(mesh, found)) > 0,
         )
