@@ -60,7 +60,7 @@ def test_by_default_it_stops_short_of_ruin(capsys):
     assert simplify("4", by=("--model", "lee")) == 0
     assert "beyond the default limit" in capsys.readouterr().err
     original = fv.read("dice.obj")
-    assert distances_to(fv.read("low.glb"), original.vertices).max() <= 0.02 * 12**0.5
+    assert distances_to(fv.read("low.glb"), original.vertices).max() <= 0.03 * 12**0.5
 
 
 @pytest.mark.parametrize(

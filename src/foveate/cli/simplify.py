@@ -40,7 +40,7 @@ def simplify(
         50%,25%,10%, give a chain of levels.
     max_error
         How far the result may stray: a share of the diagonal such as 0.5%, or a distance in the
-        mesh's unit. Give it in place of --faces, or to change the default limit of 2%.
+        mesh's unit. Give it in place of --faces, or to change the default limit of 3%.
     model
         What predicts attention: a built-in model or a fitted file. With uniform, the whole
         surface counts alike.

@@ -50,6 +50,6 @@ class ErrorMeasure:
         tree = BoxTree.of(vertices := result.vertices - self._centre, result.faces)
         distances = tree.nearest(self._points)[1]
         found = distances[self._is_top].mean(), distances.mean(), np.quantile(distances, 0.99)
-        largest = max(self._hausdorff.to(vertices, result.faces, tree), found[2])
+        largest = max(self._hausdorff.to(vertices, result.faces, tree), float(distances.max()))
         rounding = _EXACT * math.dist(*self._original.bounds)
         return Errors(*(float(error * (error > rounding)) for error in (*found, largest)))

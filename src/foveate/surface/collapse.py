@@ -47,8 +47,7 @@ class Rules(NamedTuple):
     """Whether a small collapse may change the topology, and fold faces over."""
     keeps_parts: bool
     original: BoxTree
-    slack: float
-    """How far that tree may be from the true original. Infinite until there is one."""
+    """The surface as it was when the cap first applied."""
 
 
 def price_edges(surface: Surface, now: CollapseRound) -> tuple[Ints, Floats]:
@@ -66,8 +65,12 @@ def collapse_edges(
     blocked, and the distance of each that the cap held back.
     """
     counts = np.zeros(len(surface.points), np.uint8), np.zeros((len(surface.points), 2), np.int32)
-    scratch = _ring(now), np.empty(surface.values.shape[1], np.float32), *counts
-    return _collapse(surface, now, now.paint, pairs, costs, order, rules, scratch)
+    scratch = _ring(now), np.empty(surface.values.shape[1], np.float32), *counts, np.empty((64, 2))
+    held = np.empty(len(order), np.float32)
+    removed, paid, blocked, holds = _collapse(
+        surface, now, now.paint, pairs, costs, order, rules, held, scratch
+    )
+    return removed, paid, blocked, held[:holds]
 
 
 def move_points(surface: Surface, now: CollapseRound, steps: Floats, cap: float) -> None:
@@ -105,7 +108,8 @@ def _price(surface: Surface, now: CollapseRound, paint: Floats | None) -> tuple[
     return pairs[:count], costs[:count]
 
 
-@kernel(error_model="numpy")
+# Without reference counts, which would take most of the time. So it cannot allocate.
+@kernel(error_model="numpy", _nrt=False)
 def _collapse(
     surface: Surface,
     now: CollapseRound,
@@ -114,12 +118,12 @@ def _collapse(
     costs: Floats,
     order: Ints,
     rules: Rules,
-    scratch: tuple[Ints, Floats, Ints, Ints],
-) -> tuple[int, float, int, Floats]:
+    held: Floats,
+    scratch: tuple[Ints, Floats, Ints, Ints, Floats],
+) -> tuple[int, float, int, int]:
     points, kinds, patches, lines, faces = surface[:5]
-    ring, blended, failures, shared = scratch
+    ring, blended, failures, shared, waiting = scratch
     limits, offers = _LAST_RESORT if now.last_resort else _COLLAPSE, rules.offers
-    held = np.empty(len(order), np.float32)
     removed = blocked = holds = 0
     paid = 0.0
     for pair in order:
@@ -160,12 +164,11 @@ def _collapse(
                 blocked += is_small
                 continue
         distance = objection(surface, ring, moved, size, b, place, rules.cap)
-        reach = rules.cap + rules.slack
-        is_risky = is_irregular or rules.is_loose
+        is_risky = (is_irregular or rules.is_loose) and rules.cap < np.inf
         if not distance and (
-            is_risky or shape_error(now.shape, a, b, place) > (_STRAYING * reach) ** 2 * area
+            is_risky or shape_error(now.shape, a, b, place) > (_STRAYING * rules.cap) ** 2 * area
         ):
-            distance = overhang(points, ring, moved, b, place, reach, rules.original)
+            distance = overhang(points, ring, moved, b, place, rules.cap, rules.original, waiting)
         if costs[pair] > rules.mean_limit**2 * area:
             distance = rules.mean_limit
         if distance:
@@ -193,7 +196,7 @@ def _collapse(
         removed += drawn
         offers -= 1
         paid = max(paid, costs[pair])
-    return removed, paid, blocked, held[:holds]
+    return removed, paid, blocked, holds
 
 
 @kernel(error_model="numpy")

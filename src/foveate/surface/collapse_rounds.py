@@ -1,91 +1,105 @@
 """Rounds of collapses, down to a number of faces or up to a distance from the original."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from foveate.core.arrays import Ints
+from foveate.core.arrays import Floats
 from foveate.surface.collapse import Rules, collapse_edges, price_edges
 from foveate.surface.collapse_state import Surface, begin_round, compact
 from foveate.surface.distance import BoxTree
 from foveate.surface.topology import members
+from foveate.surface.witnesses import watched
 
 # The share of the edges on offer in a round: bold while far from the goal, careful near it.
 _BOLD, _CAREFUL = 0.5, 0.12
-# Collapses held back to keep the largest error down, for each face left: before the cap on that
-# error rises, and before the work stops because the cap can rise no further.
-_HELD, _HELD_AT_LIMIT = 0.3, 0.6
+# Errors are too small to watch until there are only this many times the goal, or this many faces.
+_WATCHED_FROM, _ALWAYS_WATCHED = 3, 20_000
+# Collapses that may be held back before the cap on the error rises, for each face left. The first
+# few thousand faces get more, since with so few the largest error is a limb.
+_HELD, _HELD_FOR_FEW, _FEW = 0.04, 0.3, 6000
+# Once the cap is at its limit, this many end the work.
+_HELD_AT_LIMIT = 0.6
 # Once the rules block this many small collapses for each face, they give way to the small ones.
 _BLOCKED, _LEAST_BLOCKED = 0.1, 100
-# A finer surface has faces too small to roof a gap over, and its tree would take long to build.
-_TREE_FACES = 50_000
 
 
-class Collapsed(NamedTuple):
-    surface: Surface
-    sources: Ints
-    """The vertex of the mesh that each point was."""
-    cap: float
-    """No witness is further off than this."""
-    is_limited: bool
-    """Whether it was the limit on the distance that ended the work."""
-    is_loose: bool
-    """Whether small parts, holes and handles were allowed to go."""
+class Collapser:
+    """Simplifies a surface in place, while it raises a cap on the error only as it must.
 
-
-def collapse_down(surface: Surface, goal: int, limit: float, original: BoxTree | None) -> Collapsed:
-    """With a `goal` of 0, the limit also holds for the mean change in colour, texture and pose.
-
-    Given the `original`, the limit is kept strictly, and no part may vanish.
+    With a `goal` of 0, the `limit` also holds for the mean change in shading, texture and pose.
+    If `is_strict`, every collapse is watched, and no part may vanish.
     """
-    surface, sources = compact(surface, np.arange(len(surface.points)))
-    cap, rate, spare = min(1e-6, limit), 0.0, 0
-    is_loose = last_resort = False
-    tree, slack = (
-        (original, 0.0) if original else (BoxTree.of(surface.points, surface.faces[:1]), math.inf)
-    )
-    while (surplus := int(surface.alive @ surface.copies) - goal) > 0:
-        count = len(surface.faces)
-        if math.isinf(slack) and count <= _TREE_FACES:
-            tree, slack = BoxTree.of(surface.points, surface.faces), cap
+
+    def __init__(
+        self, surface: Surface, witnesses: Floats, goal: int, limit: float, *, is_strict: bool
+    ) -> None:
+        self.surface, self.sources = compact(surface, np.arange(len(surface.points)))
+        """`sources` has the vertex of the mesh that each point was."""
+        self.cap = self.largest = math.inf
+        """The distance that witnesses are kept within, and the furthest one's when that began."""
+        self.is_limited = self.is_loose = False
+        """Whether the limit ended the work, and whether small parts and holes could go."""
+        self._witnesses, self._goal, self._limit = witnesses, goal, limit
+        self._is_strict, self._rate = is_strict, 0.0
+        self._tree = BoxTree.of(surface.points, self.surface.faces[:1])
+
+    def run(self) -> None:
+        spare, last_resort = 0, False
+        while (surplus := int(self.surface.alive @ self.surface.copies) - self._goal) > 0:
+            count = len(self.surface.faces)
+            is_near = surplus + self._goal <= _WATCHED_FROM * self._goal or count <= _ALWAYS_WATCHED
+            if math.isinf(self.cap) and (is_near or self._is_strict or not self._goal):
+                self._begin_watching()
+            allowance = int(_HELD * count + _HELD_FOR_FEW * min(count, _FEW))
+            if self.cap == self._limit:
+                allowance = int(_HELD_AT_LIMIT * count)
+            removed, blocked, held = self._round(surplus, spare, allowance, last_resort)
+            is_blocked = blocked > max(_BLOCKED * count, _LEAST_BLOCKED)
+            # Faces go in pairs, and those of a part with copies in larger lots.
+            lot = 2 * int(self.surface.copies.max())
+            if len(held) > allowance or (len(held) and not removed):
+                if self.cap == self._limit:
+                    self.is_limited = True
+                    return
+                enough = float(np.sort(held)[-min(allowance, len(held) // 2) - 1])
+                self.cap = min(max(1.1 * self.cap, enough), self._limit)
+            elif not removed and (self.is_loose or not is_blocked):
+                if surplus < lot and not spare:
+                    spare = lot - 1
+                elif last_resort:
+                    return
+                else:
+                    last_resort, self._rate = True, math.inf
+            self.is_loose |= is_blocked
+
+    def _begin_watching(self) -> None:
+        self._tree = BoxTree.of(self.surface.points, self.surface.faces)
+        self.surface, distances = watched(self.surface, self._witnesses, self._tree)
+        self.largest = float(distances.max())
+        self.cap = min(max(float(np.quantile(distances, 0.99)), 1e-6), self._limit)
+
+    def _round(
+        self, surplus: int, spare: int, allowance: int, last_resort: bool
+    ) -> tuple[int, int, Floats]:
+        surface, goal = self.surface, self._goal
         now = begin_round(surface, last_resort=last_resort)
         pairs, costs = price_edges(surface, now)
         # A float's exponent sorts it to within a factor of two, in linear time.
         order = members(costs.view(np.int32) >> 23 & 255, 256)[0]
-        share = min(_CAREFUL * math.sqrt((surplus + goal) / (goal or count / 2)), _BOLD)
-        offers = min(int(share * 1.5 * count), surplus)
-        allowance = int((_HELD if cap < limit else _HELD_AT_LIMIT) * count)
-        mean_limit = math.inf if goal else limit
+        share = min(_CAREFUL * math.sqrt(surplus / goal + 1 if goal else 2), _BOLD)
         rules = Rules(
-            surplus + spare,
-            offers,
-            cap,
-            allowance,
-            mean_limit,
-            rate,
-            is_loose,
-            bool(original),
-            tree,
-            slack,
+            surplus=surplus + spare,
+            offers=min(int(share * 1.5 * len(surface.faces)), surplus),
+            cap=self.cap,
+            allowance=allowance,
+            mean_limit=math.inf if goal else self._limit,
+            rate=self._rate,
+            is_loose=self.is_loose,
+            keeps_parts=self._is_strict,
+            original=self._tree,
         )
-        removed, reached, blocked, held = collapse_edges(surface, now, pairs, costs, order, rules)
-        rate = max(rate, reached)
-        surface, sources = compact(surface, sources)
-        is_blocked = blocked > max(_BLOCKED * count, _LEAST_BLOCKED)
-        if len(held) > allowance or (len(held) and not removed):
-            if cap == limit:
-                return Collapsed(surface, sources, cap, True, is_loose)
-            cap = min(
-                max(1.1 * cap, float(np.sort(held)[-min(allowance, len(held) // 2) - 1])), limit
-            )
-        elif not removed and (is_loose or not is_blocked):
-            if last_resort and (spare or surplus >= 2 * surface.copies.max()):
-                break
-            # Faces go in pairs, and an instanced part's by the dozen.
-            if surplus < 2 * surface.copies.max() and not spare:
-                spare = 2 * int(surface.copies.max()) - 1
-            else:
-                last_resort, rate = True, math.inf
-        is_loose |= is_blocked
-    return Collapsed(surface, sources, cap, False, is_loose)
+        removed, paid, blocked, held = collapse_edges(surface, now, pairs, costs, order, rules)
+        self._rate = max(self._rate, paid)
+        self.surface, self.sources = compact(surface, self.sources)
+        return removed, blocked, held

@@ -6,21 +6,18 @@ import numpy as np
 
 from foveate.core.arrays import Floats, Ints, unit
 from foveate.core.mesh import Mesh
-from foveate.surface.collapse_state import BURIED, LOCKED, RIM, Surface
-from foveate.surface.distance import spread_over
+from foveate.surface.collapse_state import BURIED, LOCKED, NONE, RIM, Surface
 from foveate.surface.layout import Corners, Layout
 from foveate.surface.normalised_shape import face_normals
 from foveate.surface.quadrics import IRREGULAR, first_patches, line_quadrics
 from foveate.surface.stitch import Stitched, edge_ends, next_corners
 from foveate.surface.topology import BORDER, CROWDED
-from foveate.surface.witnesses import chained
 
 # A line counts as much as a strip of the surface this many final faces wide. An unseen seam is one
 # of values that no material shows, such as spare texture coordinates.
 _BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = 20, 0.5, 0.03
 # Faces at an edge that are nearer than this cosine make a knife's edge, which is like a border.
 _FOLDED = 0.95
-_WITNESSES_PER_FACE, _LEAST_WITNESSES, _MOST_WITNESSES = 2, 10_000, 200_000
 
 
 def final_face_width(mesh: Mesh, goal: float, limit: float) -> float:
@@ -42,9 +39,7 @@ def first_surface(
     layout: Layout,
     weights: Floats,
     face_width: float,
-    is_strict: bool,
 ) -> Surface:
-    """If `is_strict`, every vertex is a witness."""
     faces, twin = stitched.faces, stitched.twins
     normals = face_normals(points, faces)
     rims = edge_ends(faces, np.flatnonzero(twin == BORDER))
@@ -63,19 +58,6 @@ def first_surface(
     )
     lines = line_quadrics(points, patches, np.vstack(edges), face_width * widths)
 
-    areas = np.minimum(np.sqrt(np.einsum("ij,ij->i", normals, normals)), face_width**2)
-    count = int(
-        np.clip(
-            _WITNESSES_PER_FACE * areas.sum() / face_width**2, _LEAST_WITNESSES, _MOST_WITNESSES
-        )
-    )
-    holders, inside = spread_over(points, faces, areas, count)
-    corner_of = np.full(len(points), -1)
-    corner_of[faces.ravel()] = np.arange(faces.size)
-    chosen = corner_of[corner_of >= 0]
-    if not is_strict and len(chosen) > count:
-        chosen = chosen[np.sort(np.random.default_rng(0).choice(len(chosen), count, replace=False))]
-    firsts, links = chained(np.append(holders, chosen // 3), len(faces))
     parts = layout.parts.take(stitched.corners[:, 0] // 3)
     return Surface(
         points.copy(),
@@ -86,9 +68,9 @@ def first_surface(
         corners.values.copy(),
         corners.wedges.copy(),
         parts,
-        firsts,
-        np.vstack([inside, points[faces.take(chosen)]]),
-        links,
+        np.full(len(faces), NONE, np.int32),
+        np.empty((0, 3)),
+        np.empty((0, 2), np.int32),
         layout.copies,
         np.bincount(parts, minlength=len(layout.copies)),
         corners.has_uv,

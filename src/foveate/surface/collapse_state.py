@@ -33,7 +33,7 @@ class Surface(NamedTuple):
     firsts: Ints
     witnesses: Floats
     links: Ints
-    """See `witnesses.chained`."""
+    """For each witness, the next after its face's entry in `firsts`; and room for a new face."""
     copies: Ints
     alive: Ints
     """The faces that each part has left."""

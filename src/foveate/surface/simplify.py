@@ -10,16 +10,17 @@ from numpy.typing import ArrayLike
 from foveate.core.arrays import Bools, Floats, Ints, unit
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
-from foveate.surface.collapse_rounds import collapse_down
+from foveate.surface.collapse_rounds import Collapser
 from foveate.surface.collapse_setup import final_face_width, first_surface
 from foveate.surface.distance import Hausdorff
 from foveate.surface.importance import importance
 from foveate.surface.layout import Corners, Layout, corners_of
-from foveate.surface.normalised_shape import face_normals, unit_points
+from foveate.surface.normalised_shape import WELD_DISTANCE, face_normals, unit_points
 from foveate.surface.refit import refit
 from foveate.surface.seams import split_vertices
 from foveate.surface.stitch import stitch
 from foveate.surface.transfer import Transfer, transfer
+from foveate.surface.witnesses import witnesses_of
 
 # A flat face takes a normal from the original, unless its cosine to that is lower than this.
 _STILL_FACING = 0.3
@@ -100,17 +101,23 @@ def reduce(mesh: Mesh, layout: Layout, goal: int, weights: Floats, max_error: fl
     corners = corners_of(mesh, layout, stitched, width)
     original: Hausdorff | None = None
     while True:
-        surface = first_surface(placed, stitched, corners, layout, weights, width, bool(original))
-        collapsed = collapse_down(surface, goal, limit, original.tree if original else None)
-        surface, sources, cap, is_limited, is_loose = collapsed
-        refit(surface, placed, mesh, weights, cap)
-        if math.isinf(limit) or (cap < _SAFELY_WITHIN * limit and not is_loose):
+        is_strict = original is not None
+        first = first_surface(placed, stitched, corners, layout, weights, width)
+        witnesses = witnesses_of(placed, stitched.faces, width, is_strict=is_strict)
+        (done := Collapser(first, witnesses, goal, limit, is_strict=is_strict)).run()
+        surface, sources = done.surface, done.sources
+        refit(surface, placed, mesh, weights, done.cap)
+        is_safe = max(done.cap, done.largest) < _SAFELY_WITHIN * limit and not done.is_loose
+        if is_safe or math.isinf(limit):
             break
         # Witnesses are a sample, and cannot tell how far a part that has gone lies from the rest.
-        limit *= _MARGIN if original else 1
         original = original or Hausdorff(placed, stitched.faces)
-        if original.to(surface.points, surface.faces) * diagonal <= max_error:
+        if (
+            original.to(surface.points, surface.faces) * diagonal <= max_error
+            or limit < WELD_DISTANCE
+        ):
             break
+        limit *= _MARGIN**3 if is_strict else 1
     # Adding only the move leaves a vertex that stayed exactly where the file has it.
     vertices = mesh.vertices[sources] + (surface.points - placed[sources]) * diagonal
     faces, wedges = surface.faces, surface.wedges.reshape(-1, 3, 2)
@@ -121,7 +128,7 @@ def reduce(mesh: Mesh, layout: Layout, goal: int, weights: Floats, max_error: fl
     flat = _flat_sources(mesh, corners, wedges, found)
     has_moved = (surface.points != placed[sources]).any(axis=1)[faces].any(axis=1)
     result = _as_mesh(mesh, vertices, faces, wedges, found, flat)
-    return Reduction(result, is_limited, faces, surface.parts, wedges, found, has_moved, flat)
+    return Reduction(result, done.is_limited, faces, surface.parts, wedges, found, has_moved, flat)
 
 
 def _flat_sources(mesh: Mesh, corners: Corners, wedges: Ints, found: Transfer | None) -> Ints:

@@ -10,17 +10,34 @@ from foveate.core.arrays import Floats, Ints
 from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel, widened
 from foveate.surface.collapse_state import NONE, Surface
-from foveate.surface.distance import BoxTree, search, squared_distance
+from foveate.surface.distance import BoxTree, search, spread_over, squared_distance
+from foveate.surface.normalised_shape import face_normals
 from foveate.surface.vectors import along, dot, minus, row
 
+_PER_FACE, _LEAST, _MOST = 2, 10_000, 100_000
 
-@kernel()
-def chained(holders: Ints, faces: int) -> tuple[Ints, Ints]:
-    """Each face's first witness; and for each witness the next of its face, and room for a face."""
-    firsts, links = np.full(faces, NONE, np.int32), np.empty((len(holders), 2), np.int32)
-    for witness in range(len(holders)):
-        links[witness, 0], firsts[holders[witness]] = firsts[holders[witness]], witness
-    return firsts, links
+
+def witnesses_of(points: Floats, faces: Ints, face_width: float, *, is_strict: bool) -> Floats:
+    """A few for each final face, and as many vertices again; or every vertex, if `is_strict`."""
+    normals = face_normals(points, faces)
+    areas = np.minimum(np.sqrt(np.einsum("ij,ij->i", normals, normals)), face_width**2)
+    count = int(np.clip(_PER_FACE * areas.sum() / face_width**2, _LEAST, _MOST))
+    used = np.flatnonzero(np.bincount(faces.ravel()))
+    if not is_strict and len(used) > count:
+        used = np.sort(np.random.default_rng(0).choice(used, count, replace=False))
+    return np.vstack([spread_over(points, faces, areas, count)[1], points[used]])
+
+
+def watched(surface: Surface, witnesses: Floats, tree: BoxTree) -> tuple[Surface, Floats]:
+    """The surface with each witness at its nearest face in `tree`; and their distances."""
+    holders, distances = tree.nearest(witnesses)
+    order = np.argsort(holders, kind="stable")
+    holders = holders[order]
+    is_first = np.diff(holders, prepend=NONE) > 0
+    surface.firsts[holders[is_first]] = np.flatnonzero(is_first)
+    links = np.zeros((len(holders), 2), np.int32)
+    links[:, 0] = np.where(np.roll(is_first, -1), NONE, np.arange(1, len(holders) + 1))
+    return surface._replace(witnesses=witnesses[order], links=links), distances
 
 
 @kernel(error_model="numpy", forceinline=True)
@@ -59,13 +76,20 @@ def objection(
 
 @kernel(error_model="numpy")
 def overhang(
-    points: Floats, ring: Ints, moved: int, b: int, place: Vector, cap: float, original: BoxTree
+    points: Floats,
+    ring: Ints,
+    moved: int,
+    b: int,
+    place: Vector,
+    cap: float,
+    original: BoxTree,
+    waiting: Floats,
 ) -> float:
     """0 if the moved faces stay within `cap` of the original; else a distance by which one strays.
 
     A face that roofs over a gap leaves every witness content, so this looks the other way round.
     """
-    waiting, closest = np.empty((64, 2)), widened(0)
+    closest = widened(0)
     for n in range(moved):
         if b in (ring[n, 1], ring[n, 2]):
             continue

@@ -32,7 +32,7 @@ from foveate.workflows.default_models import chosen_models
 if TYPE_CHECKING:
     import polars as pl
 
-DEFAULT_MAX_ERROR = "2%"
+DEFAULT_MAX_ERROR = "3%"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +131,7 @@ def simplify_file(
         gives a chain of levels. Text is read as the command reads it, such as "50%,25%".
     max_error
         How far the result may stray: a distance in the mesh's unit, or text such as "0.5%" of its
-        diagonal. It stops short of `faces` rather than pass this, which is 2% unless it is given.
+        diagonal. It stops short of `faces` rather than pass this, which is 3% unless it is given.
     model, gaze
         What predicts attention, deep by default; or a .npy file of recorded gaze per vertex.
     up
