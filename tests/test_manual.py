@@ -28,6 +28,7 @@ def readers_files(tmp_path, monkeypatch, backbone):
     shutil.copy(SAMPLES / "coffee.jpg", "photo.jpg")
     statue = fv.simplify(fv.read(SAMPLES / "statue.ply"), 8000)
     fv.write_mesh("statue.ply", statue)
+    fv.write_mesh("knight.glb", statue)
     np.save("statue.gaze.npy", statue.vertex_areas * (statue.vertices[:, 1] > 0))
     assert main(["render", "statue.ply", "--out", "mesh-study", "--display", "80x64,34x27,61"]) == 0
     looks = (f"{path.name},s,40,32" for path in Path("mesh-study/stimuli").iterdir())

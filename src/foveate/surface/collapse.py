@@ -29,6 +29,7 @@ from foveate.surface.witnesses import hand_over, objection, overhang
 _COLLAPSE, _LAST_RESORT, _MOVE = (0.25, 0.01, 0.2), (0.02, 1e-4, 0.0), (0.6, 0.01, 0.3)
 # On a manifold, only a mean move of over this share of the cap can take a face far off.
 _STRAYING = 0.3
+FOLDING, MERGING = 1, 2
 
 
 class Rules(NamedTuple):
@@ -43,8 +44,8 @@ class Rules(NamedTuple):
     """On the root of a collapse's cost for its area."""
     rate: float
     """The highest cost paid so far. A collapse is small if even its whole move would cost less."""
-    is_loose: bool
-    """Whether a small collapse may change the topology, and fold faces over."""
+    freedom: int
+    """From `FOLDING` a small collapse may turn faces over; from `MERGING`, change the topology."""
     keeps_parts: bool
     original: BoxTree
     """The surface as it was when the cap first applied."""
@@ -155,16 +156,17 @@ def _collapse(
             minus(row(points, a), row(points, b)),
         )
         is_small = area * dot(edge, edge) < rules.rate
-        if not (is_small and rules.is_loose):
-            fits = is_sound or (is_irregular and lost < size)
-            fits = fits and _stays_upright(points, patches, ring, of_a, moved, a, b, place, limits)
+        freedom = rules.freedom if is_small else 0
+        fits = is_sound or (is_irregular and lost < size) or freedom >= MERGING
+        if fits and freedom < FOLDING:
+            fits = _stays_upright(points, patches, ring, of_a, moved, a, b, place, limits)
             if paint is not None:
                 fits = fits and not mirrors_texture(surface, now, ring, moved, a, b, value)
-            if not fits:
-                blocked += is_small
-                continue
+        if not fits:
+            blocked += is_small
+            continue
         distance = objection(surface, ring, moved, size, b, place, rules.cap)
-        is_risky = (is_irregular or rules.is_loose) and rules.cap < np.inf
+        is_risky = (is_irregular or freedom > 0) and rules.cap < np.inf
         if not distance and (
             is_risky or shape_error(now.shape, a, b, place) > (_STRAYING * rules.cap) ** 2 * area
         ):

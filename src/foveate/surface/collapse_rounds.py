@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from foveate.core.arrays import Floats
-from foveate.surface.collapse import Rules, collapse_edges, price_edges
+from foveate.surface.collapse import MERGING, Rules, collapse_edges, price_edges
 from foveate.surface.collapse_state import Surface, begin_round, compact
 from foveate.surface.distance import BoxTree
 from foveate.surface.topology import members
@@ -17,10 +17,10 @@ _BOLD, _CAREFUL = 0.5, 0.12
 _WATCHED_FROM, _ALWAYS_WATCHED = 3, 20_000
 # Collapses that may be held back before the cap on the error rises, for each face left. The first
 # few thousand faces get more, since with so few the largest error is a limb.
-_HELD, _HELD_FOR_FEW, _FEW = 0.04, 0.3, 6000
+_HELD, _HELD_FOR_FEW, _FEW = 0.04, 0.2, 6000
 # Once the cap is at its limit, this many end the work.
 _HELD_AT_LIMIT = 0.6
-# Once the rules block this many small collapses for each face, they give way to the small ones.
+# Once the rules block this many small collapses for each face, one of them gives way to those.
 _BLOCKED, _LEAST_BLOCKED = 0.1, 100
 
 
@@ -38,8 +38,10 @@ class Collapser:
         """`sources` has the vertex of the mesh that each point was."""
         self.cap = self.largest = math.inf
         """The distance that witnesses are kept within, and the furthest one's when that began."""
-        self.is_limited = self.is_loose = False
-        """Whether the limit ended the work, and whether small parts and holes could go."""
+        self.is_limited = False
+        """Whether the limit ended the work."""
+        self.freedom = 0
+        """See `Rules`."""
         self._witnesses, self._goal, self._limit = witnesses, goal, limit
         self._is_strict, self._rate = is_strict, 0.0
         self._tree = BoxTree.of(surface.points, self.surface.faces[:1])
@@ -64,14 +66,14 @@ class Collapser:
                     return
                 enough = float(np.sort(held)[-min(allowance, len(held) // 2) - 1])
                 self.cap = min(max(1.1 * self.cap, enough), self._limit)
-            elif not removed and (self.is_loose or not is_blocked):
+            elif not removed and (self.freedom == MERGING or not is_blocked):
                 if surplus < lot and not spare:
                     spare = lot - 1
                 elif last_resort:
                     return
                 else:
                     last_resort, self._rate = True, math.inf
-            self.is_loose |= is_blocked
+            self.freedom = min(self.freedom + is_blocked, MERGING)
 
     def _begin_watching(self) -> None:
         self._tree = BoxTree.of(self.surface.points, self.surface.faces)
@@ -95,7 +97,7 @@ class Collapser:
             allowance=allowance,
             mean_limit=math.inf if goal else self._limit,
             rate=self._rate,
-            is_loose=self.is_loose,
+            freedom=self.freedom,
             keeps_parts=self._is_strict,
             original=self._tree,
         )

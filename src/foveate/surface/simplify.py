@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from foveate.core.arrays import Bools, Floats, Ints, unit
 from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
+from foveate.surface.collapse import MERGING
 from foveate.surface.collapse_rounds import Collapser
 from foveate.surface.collapse_setup import final_face_width, first_surface
 from foveate.surface.distance import Hausdorff
@@ -107,7 +108,7 @@ def reduce(mesh: Mesh, layout: Layout, goal: int, weights: Floats, max_error: fl
         (done := Collapser(first, witnesses, goal, limit, is_strict=is_strict)).run()
         surface, sources = done.surface, done.sources
         refit(surface, placed, mesh, weights, done.cap)
-        is_safe = max(done.cap, done.largest) < _SAFELY_WITHIN * limit and not done.is_loose
+        is_safe = max(done.cap, done.largest) < _SAFELY_WITHIN * limit and done.freedom < MERGING
         if is_safe or math.isinf(limit):
             break
         # Witnesses are a sample, and cannot tell how far a part that has gone lies from the rest.
