@@ -72,7 +72,7 @@ def test_attention_draws_the_faces():
     attention = np.exp(3 * mesh.vertices[:, 1])
     top = mesh.vertices[:, 1] > 0.8
     weighted, plain = fv.simplify(mesh, 600, attention), fv.simplify(mesh, 600)
-    assert mean_error(weighted, mesh, top) < 0.5 * mean_error(plain, mesh, top)
+    assert mean_error(weighted, mesh, top) < 0.6 * mean_error(plain, mesh, top)
     assert mean_error(weighted, mesh) < 2.5 * mean_error(plain, mesh)
 
 

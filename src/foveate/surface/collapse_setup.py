@@ -16,6 +16,8 @@ from foveate.surface.topology import BORDER, CROWDED
 # A line counts as much as a strip of the surface this many final faces wide. An unseen seam is one
 # of values that no material shows, such as spare texture coordinates.
 _BORDER_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH = 20, 0.5, 0.03
+# A seam between black and white counts as this much more.
+_CONTRAST_WIDTH = 40
 # Faces at an edge that are nearer than this cosine make a knife's edge, which is like a border.
 _FOLDED = 0.95
 
@@ -52,12 +54,13 @@ def first_surface(
     patches[edge_ends(faces, np.flatnonzero(twin == CROWDED)), IRREGULAR] = 1
     patches[degrees > 2, IRREGULAR] = 1
 
-    edges = [rims, _folds(points, stitched, normals), *_seams(stitched, corners)]
-    widths = np.repeat(
-        [_BORDER_WIDTH, _SEAM_WIDTH, _SEAM_WIDTH, _UNSEEN_WIDTH], list(map(len, edges))
+    folds, (seams, seam_widths) = (
+        _folds(points, stitched, normals),
+        _seams(stitched, corners, layout),
     )
-    lines = line_quadrics(points, patches, np.vstack(edges), face_width * widths)
-
+    widths = np.repeat([_BORDER_WIDTH, _SEAM_WIDTH], [len(rims), len(folds)])
+    widths = face_width * np.append(widths, seam_widths)
+    lines = line_quadrics(points, patches, np.vstack([rims, folds, seams]), widths)
     parts = layout.parts.take(stitched.corners[:, 0] // 3)
     return Surface(
         points.copy(),
@@ -78,11 +81,11 @@ def first_surface(
     )
 
 
-def _seams(stitched: Stitched, corners: Corners) -> tuple[Ints, Ints]:
-    """The ends of the edges across which values differ: visibly, and unseen."""
+def _seams(stitched: Stitched, corners: Corners, layout: Layout) -> tuple[Ints, Floats]:
+    """The ends of the edges across which values differ, and the width that each counts as."""
     edges = np.flatnonzero(stitched.twins > np.arange(len(stitched.twins)))
     if not len(corners.values):
-        return edge_ends(stitched.faces, edges[:0]), edge_ends(stitched.faces, edges[:0])
+        return edge_ends(stitched.faces, edges[:0]), np.empty(0)
 
     def parted(rows: np.ndarray, edges: Ints) -> np.ndarray:
         across = stitched.twins[edges]
@@ -90,8 +93,11 @@ def _seams(stitched: Stitched, corners: Corners) -> tuple[Ints, Ints]:
         return np.asarray((differs | (rows[across] != rows[next_corners(edges)])).any(axis=1))
 
     edges = edges[parted(corners.wedges[:, :1], edges)]
-    is_seen = parted(corners.values, edges)
-    return edge_ends(stitched.faces, edges[is_seen]), edge_ends(stitched.faces, edges[~is_seen])
+    widths = np.where(parted(corners.values, edges), _SEAM_WIDTH, _UNSEEN_WIDTH)
+    if layout.tints is not None:
+        sides = stitched.corners.take([edges, stitched.twins[edges]]) // 3
+        widths += _CONTRAST_WIDTH * np.square(np.subtract(*layout.tints[sides])).mean(axis=1)
+    return edge_ends(stitched.faces, edges), widths
 
 
 def _folds(points: Floats, stitched: Stitched, normals: Floats) -> Ints:

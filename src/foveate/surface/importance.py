@@ -12,7 +12,7 @@ TOP_SHARE = 0.1
 # Faces crowd as the cube root of the weight, and the weight grows as this power of attention.
 _POWER = 2.5
 # As shares of the attention on the top tenth: what any place is given, and the most that counts.
-_FLOOR, _CEILING = 0.15, 2
+_FLOOR, _CEILING = 0.22, 2
 _SAMPLES = 4096
 
 

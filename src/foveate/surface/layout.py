@@ -8,15 +8,18 @@ import numpy as np
 
 from foveate.core.arrays import Bools, Floats, Ints
 from foveate.core.mesh import Mesh
+from foveate.surface.colours import SurfaceColours
 from foveate.surface.occlusion import ambient_occlusion
 from foveate.surface.seams import split_vertices
 from foveate.surface.stitch import Stitched
 
 # Each turns a change into a length. Black for white, and a normal's turn by a radian, count as this
 # many widths of a final face; a texture's slide and a change in pose, as this many times their own.
-_COLOUR, _TURN, _SLIDE, _MOTION = 2, 2, 2, 3
+_COLOUR, _TURN, _SLIDE, _MOTION = 2, 1.5, 2, 2.5
 # A buried vertex sees less than this share of the sky.
 _BURIED, _RAYS = 0.02, 32
+# Colours are read as a picture with a diagonal of this many pixels would show them.
+_TINT_PX = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,8 @@ class Layout:
     is_oriented: bool
     """Whether a face's winding matters, so that none may be turned or merged with its reverse."""
     buried: Bools
+    tints: Floats | None
+    """The colour at each face's centre, from 0 to 1."""
     motion: Floats | None = None
     """A row per vertex: how far it moves in some poses, in the mesh's unit."""
     locked: Bools | None = None
@@ -58,7 +63,17 @@ class Layout:
             None if mesh.uv is None else mesh.uv.reshape(-1, 2),
             mesh.normals is not None or not all(m.is_two_sided for m in mesh.materials),
             buried=buried_vertices(mesh),
+            tints=face_tints(mesh),
         )
+
+
+def face_tints(mesh: Mesh) -> Floats | None:
+    if mesh.colours is None and not mesh.materials:
+        return None
+    count = len(mesh.faces)
+    centres, ahead = np.full((count, 3), 1 / 3, np.float32), np.ones((3, count), np.float32)
+    painter = SurfaceColours(mesh, _TINT_PX / math.dist(*mesh.subject))
+    return painter.at(np.arange(count), centres, ahead, 1).base
 
 
 def buried_vertices(mesh: Mesh) -> Bools:

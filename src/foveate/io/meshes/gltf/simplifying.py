@@ -10,7 +10,7 @@ from foveate.core.phrases import listed
 from foveate.io.meshes.gltf.attributes import Placement, label_names, reduced_geometry
 from foveate.io.meshes.gltf.document import TRIANGLES, Geometry, Json
 from foveate.io.meshes.gltf.scene import Part, Scene, matrices_of, placed, turned
-from foveate.surface.layout import Layout, buried_vertices
+from foveate.surface.layout import Layout, buried_vertices, face_tints
 from foveate.surface.normalised_shape import WELD_DISTANCE, unit_points
 from foveate.surface.simplify import reduce
 from foveate.surface.stitch import edge_ends
@@ -80,6 +80,7 @@ class SceneSimplifier:
             [uv[self._mesh.faces] for uv in _shown_uv(scene, chosen)],
             labels.take(self._mesh.faces).reshape(-1, 1),
             is_oriented=True,
+            tints=None if (tints := face_tints(mesh)) is None else tints[faces],
             buried=self._over_copies(buried_vertices(mesh)) == 1,
             motion=_motion(scene, chosen),
             locked=self._over_copies(_shared_borders(mesh, found)) > 0,
@@ -215,6 +216,11 @@ def _motion(scene: Scene, chosen: list[_Copy]) -> Floats | None:
         quaternions[joints, :3] = _HALF_TURN * unit(random.normal(size=(len(joints), 3)))
         poses.append(scene.worlds(matrices_of({"rotation": quaternions})))
     mixes = np.linalg.qr(random.normal(size=(_POSES + targets, _MOTION_CHANNELS, 3)))[0].mT
+    # Targets that move the same vertices count as their mean, not their sum.
+    movers = [
+        sum(t["POSITION"].any(axis=1) for t in g.targets if "POSITION" in t) for g in geometries
+    ]
+    overlap = max(sum(np.sum(m) for m in movers) / max(sum(map(np.count_nonzero, movers)), 1), 1)
     found = []
     for each, geometry in zip(chosen, geometries, strict=True):
         rest = scene.transforms(each.part, geometry, scene.rest)[each.number, None]
@@ -225,7 +231,7 @@ def _motion(scene: Scene, chosen: list[_Copy]) -> Floats | None:
             motion += placed(posed - rest, points)[0] @ mix / _POSES**0.5
         for target, mix in zip(geometry.targets, mixes[_POSES:], strict=False):
             if "POSITION" in target:
-                motion += turned(rest[..., :3], target["POSITION"])[0] @ mix
+                motion += turned(rest[..., :3], target["POSITION"])[0] @ mix / overlap**0.5
         found.append(motion)
     return np.vstack(found)
 
