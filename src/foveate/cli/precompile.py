@@ -77,6 +77,14 @@ def simplifying() -> None:
     simplify(_ring(), 60)
 
 
+def simplifying_materials() -> None:
+    from foveate.core.mesh import Mesh
+    from foveate.surface.simplify import simplify
+
+    ring = _ring()
+    simplify(Mesh(ring.vertices, ring.faces, uv=ring.vertices[:, :2]), 60)
+
+
 def scoring() -> None:
     import numpy as np
 

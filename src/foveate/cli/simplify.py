@@ -52,12 +52,13 @@ def simplify(
     from foveate.io.asset import GLTF
     from foveate.workflows.simplify import files_of, page_beside, simplify_file
 
-    precompile.expect(
-        *precompile.for_mesh(model or "deep"), precompile.exporting, precompile.simplifying
-    )
+    is_gltf = mesh.suffix.lower() in GLTF
+    later = [precompile.exporting, precompile.simplifying]
+    later = [precompile.simplifying_materials] if is_gltf else later
+    precompile.expect(*precompile.for_mesh(model or "deep"), *later)
     found = simplify_file(
         mesh, faces, max_error=max_error, model=model, gaze=gaze, up=up or "y", out=out, drop=drop
     )
-    say(*found.notices(out), *([] if up or mesh.suffix.lower() in GLTF else [ASSUMED_UP]))
+    say(*found.notices(out), *([] if up or is_gltf else [ASSUMED_UP]))
     show(f"{found}\nWrote {joined(files_of(out, len(found.meshes)))}. See {page_beside(out)}")
     return 0

@@ -12,7 +12,7 @@ from foveate.io.meshes import gltf
 from foveate.io.meshes.gltf.editing import write_document
 from foveate.io.meshes.gltf.simplifying import SceneSimplifier
 from foveate.surface.layout import Layout
-from foveate.surface.simplify import reduce
+from foveate.surface.reduction import reduce
 
 GLTF = ".glb", ".gltf"
 

@@ -7,7 +7,7 @@ import numpy as np
 from foveate.core.arrays import Floats, Ints, unit
 from foveate.io.meshes.gltf.document import Geometry
 from foveate.io.meshes.gltf.scene import Part, Scene, influences, mirrors
-from foveate.surface.simplify import Reduction
+from foveate.surface.reduction import Reduction
 from foveate.surface.transfer import Sources, Transfer
 
 _LEAST_WEIGHT = 1e-4

@@ -12,7 +12,7 @@ from foveate.io.meshes.gltf.document import TRIANGLES, Geometry, Json
 from foveate.io.meshes.gltf.scene import Part, Scene, matrices_of, placed, turned
 from foveate.surface.layout import Layout, buried_vertices, face_tints
 from foveate.surface.normalised_shape import WELD_DISTANCE, unit_points
-from foveate.surface.simplify import reduce
+from foveate.surface.reduction import reduce
 from foveate.surface.stitch import edge_ends
 from foveate.surface.topology import BORDER, group_by_cell, members, twins
 
