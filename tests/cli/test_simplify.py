@@ -30,7 +30,7 @@ def test_it_writes_the_mesh_and_a_page(typed, count):
     assert simplify(typed) == 0
     result, page = fv.read("low.glb"), Path("low.glb.html").read_text()
     assert len(result.faces) == count and len(result.textures) == 2
-    assert page.count("data:image/jpeg") == 18 and "<td>Plain</td>" in page
+    assert page.count("data:image/jpeg") == 22 and "<td>Plain</td>" in page
 
 
 @pytest.mark.parametrize("typed", ["0", "-5", "0.02", "5.000", "150%", "many", "0%", "50%,x"])
@@ -116,3 +116,8 @@ def test_a_result_can_be_redone_but_not_from_itself():
     assert simplify("200", "low.obj") == simplify("100", "low.obj") == 0
     assert simplify("50", "low.obj", mesh="low.obj") == 2
     assert len(fv.read("low.obj").faces) == 100
+
+
+def test_a_shorter_chain_leaves_no_level_of_the_longer():
+    assert simplify("600,300,120", "low.obj") == simplify("500/200", "low.obj") == 0
+    assert sorted(path.name for path in Path().glob("low*.obj")) == ["low-lod1.obj", "low-lod2.obj"]

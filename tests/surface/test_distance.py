@@ -4,7 +4,7 @@ import trimesh
 from solids import box
 
 from foveate.core.mesh import Mesh
-from foveate.surface.distance import distances_to
+from foveate.surface.distance import Hausdorff, distances_to
 
 
 def test_a_box_has_the_analytic_distance_inside_and_out():
@@ -22,3 +22,11 @@ def test_scattered_triangles_agree_with_trimesh(count):
     mesh = Mesh(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))
     expected = np.linalg.norm(np.array(feet) - points, axis=2).min(axis=0)
     np.testing.assert_allclose(distances_to(mesh, points), expected, atol=1e-9)
+
+
+def test_the_largest_distance_is_found_inside_a_face():
+    # A triangle over three posts is furthest from them at its circumcentre.
+    corners = np.array([(0, 0, 0), (4, 0, 0), (1, 3, 0)], float)
+    posts = (corners[:, None] + 1e-9 * np.eye(3)).reshape(-1, 3)
+    found = Hausdorff(corners, np.array([[0, 1, 2]])).to(posts, np.arange(9).reshape(3, 3))
+    assert found == pytest.approx(5**0.5, rel=0.003)

@@ -13,7 +13,7 @@ from typing import Any
 from foveate.runtime.progress import before_compiling, listening
 
 _LOG_PERIOD_S = 5
-_COMPILING = "Compiling code that no earlier job needed. This takes a few seconds, once."
+_COMPILING = "Compiling code that no earlier job needed. This takes up to half a minute, once."
 
 
 def printable(text: str) -> str:

@@ -65,7 +65,9 @@ def predict(
     )  # fmt: skip
     if not (px_per_deg or display) and any("viewing" in one.facts for one in found.results):
         say(f"Assumed: pictures fill {DESKTOP.screen}. Change it with --display or --px-per-deg.")
-    if not up and any("vertices" in one.facts for one in found.results):
+    # glTF states which way is up.
+    is_stated = all(Path(file).suffix.lower() in (".glb", ".gltf") for file in files)
+    if not (up or is_stated) and any("vertices" in one.facts for one in found.results):
         say(ASSUMED_UP)
     show(f"{found} Open {out / 'index.html'}")
     return 1 if any(one.error for one in found.results) else 0

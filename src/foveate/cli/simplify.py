@@ -49,6 +49,8 @@ def simplify(
     drop
         What may be lost if the new format cannot hold it, such as animations,skins.
     """
+    from rich.filesize import decimal
+
     from foveate.io.asset import GLTF
     from foveate.workflows.simplify import files_of, page_beside, simplify_file
 
@@ -59,6 +61,18 @@ def simplify(
     found = simplify_file(
         mesh, faces, max_error=max_error, model=model, gaze=gaze, up=up or "y", out=out, drop=drop
     )
-    say(*found.notices(out), *([] if up or is_gltf else [ASSUMED_UP]))
-    show(f"{found}\nWrote {joined(files_of(out, len(found.meshes)))}. See {page_beside(out)}")
+    files = files_of(out, len(found.meshes))
+    sizes = [file.stat().st_size for file in files]
+    notices = found.notices(out)
+    if (
+        mesh.suffix.lower() == out.suffix.lower() == ".glb"
+        and sizes[0] > 1.02 * mesh.stat().st_size
+    ):
+        notices.append(
+            f"{files[0].name} is larger than {mesh.name} ({decimal(mesh.stat().st_size)}), which "
+            "was packed more tightly. For a smaller download, compress it again with the same tool."
+        )
+    say(*notices, *([] if up or is_gltf else [ASSUMED_UP]))
+    written = joined(f"{file} ({decimal(size)})" for file, size in zip(files, sizes, strict=True))
+    show(f"{found}\nWrote {written}. See {page_beside(out)}")
     return 0

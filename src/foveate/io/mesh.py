@@ -42,7 +42,11 @@ def read_mesh(path: str | PathLike[str], *, up: str = "y", posed: bool = True) -
     path, up = Path(path), up_axis(up)
     suffix = path.suffix.lower()
     if suffix not in _READERS:
-        raise InputError(path, f"a mesh's name ends in one of {', '.join(MESH_SUFFIXES)}.")
+        raise InputError(
+            path,
+            f"a mesh's name ends in one of {', '.join(MESH_SUFFIXES)}. "
+            "Export it as GLB; a VRM file is one, and can be renamed.",
+        )
     reader = import_module(f"foveate.io.meshes.{_READERS[suffix]}")
     options = {"posed": posed} if _READERS[suffix] == "gltf" else {}
     with reading(path):

@@ -19,6 +19,7 @@ from foveate.surface.viewpoint import best_viewpoint
 
 _VIEW_PX = 560
 _ZOOM = 3
+_WITH_EDGES = 2
 
 
 def write_report(page: Path, summary: Summary, attention: Floats, **words: object) -> None:
@@ -49,7 +50,7 @@ def _pictures(mesh: Mesh, results: dict[str, Mesh], attention: Floats) -> dict[s
     for n, (heading, camera) in enumerate(cameras.items()):
         views = {name: view(each, camera, coloured=True) for name, each in renderers.items()}
         comparisons[heading] = [Picture.of(name, each.pixels) for name, each in views.items()]
-        if n < len(cameras) - 1:
+        if n < _WITH_EDGES:
             edges = [Picture.of(name, wireframe(each)) for name, each in views.items()]
             comparisons[f"{heading}, with its edges"] = edges
     maps = [Picture.of(h, paint(view(original, c), prediction, scale)) for h, c in cameras.items()]
@@ -69,5 +70,6 @@ def _cameras(renderer: Renderer, attention: Floats) -> dict[str, Camera]:
     return {
         "The side that draws most attention": camera,
         "A closer look": close,
-        "The far side": Camera.framing(mesh, azimuth_deg + 180, 10, width=size, height=size),
+        "From the front left": Camera.framing(mesh, -40, 10, width=size, height=size),
+        "From behind": Camera.framing(mesh, 140, 10, width=size, height=size),
     }

@@ -46,7 +46,8 @@ class Rules(NamedTuple):
     """The highest cost paid so far. A collapse is small if even its whole move would cost less."""
     freedom: int
     """From `FOLDING` a small collapse may turn faces over; from `MERGING`, change the topology."""
-    keeps_parts: bool
+    is_strict: bool
+    """Whether no part may vanish, and every changed face is checked against the original."""
     original: BoxTree
     """The surface as it was when the cap first applied."""
 
@@ -142,7 +143,7 @@ def _collapse(
         moved, value = (size, blended) if meets else (of_a, blended[:0])
         lost, is_sound = faces_lost(ring, of_a, size, b, shared)
         drawn = faces_drawn(surface, ring, of_a, b)
-        if not 0 < drawn <= rules.surplus - removed or (lost == size and rules.keeps_parts):
+        if not 0 < drawn <= rules.surplus - removed or (lost == size and rules.is_strict):
             continue
         if paint is not None:
             if surface.is_moving and strands_a_part(surface, ring, of_a, b):
@@ -166,11 +167,13 @@ def _collapse(
             blocked += is_small
             continue
         distance = objection(surface, ring, moved, size, b, place, rules.cap)
-        is_risky = (is_irregular or freedom > 0) and rules.cap < np.inf
+        is_risky = (is_irregular or freedom > 0 or rules.is_strict) and rules.cap < np.inf
         if not distance and (
             is_risky or shape_error(now.shape, a, b, place) > (_STRAYING * rules.cap) ** 2 * area
         ):
-            distance = overhang(points, ring, moved, b, place, rules.cap, rules.original, waiting)
+            distance = overhang(
+                points, ring, moved, b, place, rules.cap, rules.original, waiting, rules.is_strict
+            )
         if costs[pair] > rules.mean_limit**2 * area:
             distance = rules.mean_limit
         if distance:

@@ -20,6 +20,12 @@ _WATCHED_FROM, _ALWAYS_WATCHED = 3, 20_000
 _HELD, _HELD_FOR_FEW, _FEW = 0.04, 0.2, 6000
 # Once the cap is at its limit, this many end the work.
 _HELD_AT_LIMIT = 0.6
+# A collapse's mean error is kept within these multiples of the limit. The first ends
+# the unwatched rounds. The second is wide, since shading, texture and pose count several times.
+_MEAN_UNWATCHED, _MEAN_WATCHED = 0.1, 5
+# As the cap grows between these shares of the subject, the least weight rises to this much of
+# the mean.
+_CONSPICUOUS, _LIFT = (0.003, 0.012), 0.3
 # Once the rules block this many small collapses for each face, one of them gives way to those.
 _BLOCKED, _LEAST_BLOCKED = 0.1, 100
 
@@ -27,12 +33,19 @@ _BLOCKED, _LEAST_BLOCKED = 0.1, 100
 class Collapser:
     """Simplifies a surface in place, while it raises a cap on the error only as it must.
 
-    With a `goal` of 0, the `limit` also holds for the mean change in shading, texture and pose.
-    If `is_strict`, every collapse is watched, and no part may vanish.
+    The `limit` also bounds the mean change in shading, texture and pose. `size` is the subject's
+    diagonal. If `is_strict`, every collapse is watched, and no part may vanish.
     """
 
     def __init__(
-        self, surface: Surface, witnesses: Floats, goal: int, limit: float, *, is_strict: bool
+        self,
+        surface: Surface,
+        witnesses: Floats,
+        goal: int,
+        limit: float,
+        size: float,
+        *,
+        is_strict: bool,
     ) -> None:
         self.surface, self.sources = compact(surface, np.arange(len(surface.points)))
         """`sources` has the vertex of the mesh that each point was."""
@@ -43,29 +56,32 @@ class Collapser:
         self.freedom = 0
         """See `Rules`."""
         self._witnesses, self._goal, self._limit = witnesses, goal, limit
-        self._is_strict, self._rate = is_strict, 0.0
+        self._is_strict, self._size, self._rate = is_strict, size, 0.0
+        self._mean_weight = np.mean(self.surface.patches[:, 3] / self.surface.patches[:, 4])
         self._tree = BoxTree.of(surface.points, self.surface.faces[:1])
 
     def run(self) -> None:
         spare, last_resort = 0, False
+        held: Floats = np.empty(0)
         while (surplus := int(self.surface.alive @ self.surface.copies) - self._goal) > 0:
             count = len(self.surface.faces)
             is_near = surplus + self._goal <= _WATCHED_FROM * self._goal or count <= _ALWAYS_WATCHED
-            if math.isinf(self.cap) and (is_near or self._is_strict or not self._goal):
+            if math.isinf(self.cap) and (is_near or self._is_strict or len(held)):
                 self._begin_watching()
-            allowance = int(_HELD * count + _HELD_FOR_FEW * min(count, _FEW))
-            if self.cap == self._limit:
-                allowance = int(_HELD_AT_LIMIT * count)
+            allowance = self._allowance(count)
             removed, blocked, held = self._round(surplus, spare, allowance, last_resort)
             is_blocked = blocked > max(_BLOCKED * count, _LEAST_BLOCKED)
             # Faces go in pairs, and those of a part with copies in larger lots.
             lot = 2 * int(self.surface.copies.max())
+            if math.isinf(self.cap) and len(held):
+                continue
             if len(held) > allowance or (len(held) and not removed):
                 if self.cap == self._limit:
                     self.is_limited = True
                     return
                 enough = float(np.sort(held)[-min(allowance, len(held) // 2) - 1])
                 self.cap = min(max(1.1 * self.cap, enough), self._limit)
+                self._lift_weights()
             elif not removed and (self.freedom == MERGING or not is_blocked):
                 if surplus < lot and not spare:
                     spare = lot - 1
@@ -74,6 +90,19 @@ class Collapser:
                 else:
                     last_resort, self._rate = True, math.inf
             self.freedom = min(self.freedom + is_blocked, MERGING)
+
+    def _allowance(self, count: int) -> int:
+        if self.cap == self._limit:
+            return int(_HELD_AT_LIMIT * count)
+        return int(_HELD * count + _HELD_FOR_FEW * min(count, _FEW))
+
+    def _lift_weights(self) -> None:
+        """An error large enough to catch the eye is seen even where nobody would have looked."""
+        patches, lines = self.surface.patches, self.surface.lines
+        least = self._mean_weight * np.interp(self.cap / self._size, _CONSPICUOUS, (0, _LIFT))
+        factors = np.maximum(least * patches[:, 4] / patches[:, 3], 1)
+        patches[:, 3] *= factors
+        lines *= factors[: len(lines), None]
 
     def _begin_watching(self) -> None:
         self._tree = BoxTree.of(self.surface.points, self.surface.faces)
@@ -90,15 +119,16 @@ class Collapser:
         # A float's exponent sorts it to within a factor of two, in linear time.
         order = members(costs.view(np.int32) >> 23 & 255, 256)[0]
         share = min(_CAREFUL * math.sqrt(surplus / goal + 1 if goal else 2), _BOLD)
+        mean_limit = _MEAN_UNWATCHED if math.isinf(self.cap) else _MEAN_WATCHED
         rules = Rules(
             surplus=surplus + spare,
             offers=min(int(share * 1.5 * len(surface.faces)), surplus),
             cap=self.cap,
             allowance=allowance,
-            mean_limit=math.inf if goal else self._limit,
+            mean_limit=mean_limit * self._limit,
             rate=self._rate,
             freedom=self.freedom,
-            keeps_parts=self._is_strict,
+            is_strict=self._is_strict,
             original=self._tree,
         )
         removed, paid, blocked, held = collapse_edges(surface, now, pairs, costs, order, rules)

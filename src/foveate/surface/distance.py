@@ -13,6 +13,7 @@ from foveate.runtime.threads import in_threads
 from foveate.surface.vectors import along, cross, dot, minus, row
 
 SAMPLES = 50_000
+_CLIMBERS, _CLIMBS = 1000, 8
 _LEAF_FACES = 2
 _BLOCK_POINTS = 1 << 14
 
@@ -51,19 +52,39 @@ class Hausdorff:
     """The largest distance between this surface and another, either way round."""
 
     def __init__(self, vertices: Floats, faces: Ints) -> None:
-        self.tree, self._probes = BoxTree.of(vertices, faces), _probes(vertices, faces)
+        self.tree, self._surface = BoxTree.of(vertices, faces), (vertices, faces)
+        self._holders, self.probes = _probes(vertices, faces)
 
     def to(self, vertices: Floats, faces: Ints, tree: BoxTree | None = None) -> float:
-        there = (tree or BoxTree.of(vertices, faces)).nearest(self._probes)[1]
-        return float(max(there.max(), self.tree.nearest(_probes(vertices, faces))[1].max()))
+        there = _furthest(
+            *self._surface, self._holders, self.probes, tree or BoxTree.of(vertices, faces)
+        )
+        return max(there, _furthest(vertices, faces, *_probes(vertices, faces), self.tree))
 
 
-def _probes(vertices: Floats, faces: Ints) -> Floats:
-    """A surface's vertices, and points all over it: more on large faces, but not all on a floor."""
-    corners = vertices.take(faces, axis=0)
-    widths = np.sqrt(np.linalg.norm(np.cross(*np.diff(corners, axis=1).transpose(1, 0, 2)), axis=1))
-    used = np.bincount(faces.ravel(), minlength=len(vertices)) > 0
-    return np.vstack([vertices[used], spread_over(vertices, faces, widths, SAMPLES)[1]])
+def _probes(vertices: Floats, faces: Ints) -> tuple[Ints, Floats]:
+    """A surface's vertices and points all over it, each with its face. A long face gets more."""
+    sides = vertices.take(faces, axis=0) - vertices.take(np.roll(faces, 1, axis=1), axis=0)
+    lengths = np.sqrt(np.einsum("ijk,ijk->i", sides, sides))
+    holders, inside = spread_over(vertices, faces, lengths, SAMPLES)
+    face_of = np.full(len(vertices), -1)
+    face_of[faces] = np.arange(len(faces))[:, None]
+    return np.append(face_of[face_of >= 0], holders), np.vstack([vertices[face_of >= 0], inside])
+
+
+def _furthest(vertices: Floats, faces: Ints, holders: Ints, probes: Floats, tree: BoxTree) -> float:
+    """The furthest probes climb within their faces, by ever shorter steps towards its corners."""
+    distances = tree.nearest(probes)[1]
+    chosen = np.argpartition(distances, -_CLIMBERS)[-_CLIMBERS:]
+    points, distances = probes[chosen], distances[chosen]
+    corners, rows = vertices[faces[holders[chosen]]], np.arange(_CLIMBERS)
+    for step in 0.5 * 0.7 ** np.arange(_CLIMBS):
+        tried = points[:, None] + step * (corners - points[:, None])
+        found = tree.nearest(tried.reshape(-1, 3))[1].reshape(-1, 3)
+        best, is_further = found.argmax(axis=1), found.max(axis=1) > distances
+        points = np.where(is_further[:, None], tried[rows, best], points)
+        distances = np.maximum(distances, found.max(axis=1))
+    return float(distances.max())
 
 
 def spread_over(vertices: Floats, faces: Ints, shares: Floats, count: int) -> tuple[Ints, Floats]:

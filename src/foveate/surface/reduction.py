@@ -1,5 +1,6 @@
 """The steps of simplifying, in order: weld, collapse, refit, and transfer the corners' values."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
@@ -53,23 +54,28 @@ def reduce(mesh: Mesh, layout: Layout, goal: int, weights: Floats, max_error: fl
     share = goal / layout.copies[layout.parts].sum()
     width = final_face_width(mesh, share * len(mesh.faces), limit)
     corners = corners_of(mesh, layout, stitched, width)
-    original: Hausdorff | None = None
-    while True:
-        is_strict = original is not None
+    size = math.dist(*mesh.subject) / diagonal
+    witnesses, original = witnesses_of(placed, stitched.faces, width), None
+    # Witnesses are a sample, and cannot tell how far a part that has gone lies from the rest. So a
+    # result near the limit is measured, and one beyond it made again with every check.
+    for attempt in itertools.count():
         first = first_surface(placed, stitched, corners, layout, weights, width)
-        witnesses = witnesses_of(placed, stitched.faces, width, is_strict=is_strict)
-        (done := Collapser(first, witnesses, goal, limit, is_strict=is_strict)).run()
+        (done := Collapser(first, witnesses, goal, limit, size, is_strict=attempt > 0)).run()
         surface, sources = done.surface, done.sources
-        refit(surface, placed, mesh, weights, done.cap)
+        fitted = surface._replace(points=surface.points.copy())
+        refit(fitted, placed, mesh, weights, done.cap)
         is_safe = max(done.cap, done.largest) < _SAFELY_WITHIN * limit and done.freedom < MERGING
-        if is_safe or math.isinf(limit):
+        if is_safe or math.isinf(limit) or limit < WELD_DISTANCE:
+            surface = fitted
             break
-        # Witnesses are a sample, and cannot tell how far a part that has gone lies from the rest.
         original = original or Hausdorff(placed, stitched.faces)
-        largest = original.to(surface.points, surface.faces) * diagonal
-        if largest <= max_error or limit < WELD_DISTANCE:
+        within = (
+            s for s in (fitted, surface) if original.to(s.points, s.faces) * diagonal <= max_error
+        )
+        if chosen := next(within, None):
+            surface = chosen
             break
-        limit *= _MARGIN**3 if is_strict else 1
+        witnesses, limit = original.probes, limit * _MARGIN ** min(attempt, 4)
     # Adding only the move leaves a vertex that stayed exactly where the file has it.
     vertices = mesh.vertices[sources] + (surface.points - placed[sources]) * diagonal
     faces, wedges = surface.faces, surface.wedges.reshape(-1, 3, 2)

@@ -39,6 +39,8 @@ def stitch(points: Floats, faces: Ints, parts: Ints | None, motion: Floats | Non
     faces, corners, twin = of(faces, np.arange(faces.size, dtype=np.int32).reshape(-1, 3))
     is_open = np.zeros(len(points), bool)
     is_open[edge_ends(faces, np.flatnonzero(twin == BORDER))] = True
+    # An edge of no length joins its ends.
+    is_open[faces[~face_normals(points, faces).any(axis=1)]] = True
     if len(loose := np.flatnonzero(is_open)):
         groups, count = group_by_cell(points[loose], WELD_DISTANCE)
         if motion is not None:

@@ -15,15 +15,34 @@ from foveate.surface.normalised_shape import face_normals
 from foveate.surface.vectors import along, dot, minus, row
 
 _PER_FACE, _LEAST, _MOST = 2, 10_000, 100_000
+# Along a face's two sides from the corner that moved. The first three do for a quick look.
+_FACE_PROBES = (
+    np.array(
+        [
+            (0, 0),
+            (3, 0),
+            (2, 2),
+            (0, 3),
+            (1.5, 0),
+            (4.5, 0),
+            (0, 1.5),
+            (0, 4.5),
+            (1, 1),
+            (4, 1),
+            (1, 4),
+        ]
+    )
+    / 6
+)
 
 
-def witnesses_of(points: Floats, faces: Ints, face_width: float, *, is_strict: bool) -> Floats:
-    """A few for each final face, and as many vertices again; or every vertex, if `is_strict`."""
+def witnesses_of(points: Floats, faces: Ints, face_width: float) -> Floats:
+    """A few for each final face, and as many vertices again."""
     normals = face_normals(points, faces)
     areas = np.minimum(np.sqrt(np.einsum("ij,ij->i", normals, normals)), face_width**2)
     count = int(np.clip(_PER_FACE * areas.sum() / face_width**2, _LEAST, _MOST))
     used = np.flatnonzero(np.bincount(faces.ravel()))
-    if not is_strict and len(used) > count:
+    if len(used) > count:
         used = np.sort(np.random.default_rng(0).choice(used, count, replace=False))
     return np.vstack([spread_over(points, faces, areas, count)[1], points[used]])
 
@@ -84,6 +103,7 @@ def overhang(
     cap: float,
     original: BoxTree,
     waiting: Floats,
+    is_strict: bool,
 ) -> float:
     """0 if the moved faces stay within `cap` of the original; else a distance by which one strays.
 
@@ -94,7 +114,7 @@ def overhang(
         if b in (ring[n, 1], ring[n, 2]):
             continue
         second, third = minus(row(points, ring[n, 1]), place), minus(row(points, ring[n, 2]), place)
-        for u, v in (0.0, 0.0), (0.5, 0.0), (1 / 3, 1 / 3):
+        for u, v in _FACE_PROBES[: len(_FACE_PROBES) if is_strict else 3]:
             point = along(along(place, second, u), third, v)
             closest, distance = search(point, original[0], original[1], closest, cap, waiting)
             if distance > cap:

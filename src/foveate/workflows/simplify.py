@@ -15,7 +15,7 @@ from foveate.core.errors import UsageError
 from foveate.core.mesh import Mesh
 from foveate.core.phrases import joined
 from foveate.core.result import Result
-from foveate.core.simplify_targets import error_limit, face_counts, face_targets
+from foveate.core.simplify_targets import MAX_LEVELS, error_limit, face_counts, face_targets
 from foveate.evaluate.model_sources import ModelSource
 from foveate.io.asset import GLTF, Asset, read_asset
 from foveate.io.mesh import MESH_SUFFIXES
@@ -98,7 +98,10 @@ class Simplification(Result):
                 names=[file.name for file in files],
                 notices=self.notices(out),
             )
-            results.publish([], withdrawn=[page.name])
+            # Levels of an earlier, longer chain would be taken for part of this one.
+            stale = {out, *files_of(out, MAX_LEVELS)} - {*files}
+            stale = {path for path in stale if not _is_input(path, self.inputs)}
+            results.publish([], withdrawn=[page.name, *(path.name for path in stale)])
             for level, file in zip(self.summary.levels, files, strict=True):
                 with results.in_place(file.name) as path:
                     level.asset.write(path)
@@ -221,7 +224,7 @@ def _require_accepted(original: Asset, source: Path, out: Path, drop: Iterable[s
         other = "" if whole == out.suffix.lower() else f"End --out in {whole} to keep more. "
         raise UsageError(
             f"{out.name} would lose {joined(lost.values())} of {source.name}. {other}"
-            f"To accept the loss, add --drop {','.join(lost)}."
+            f"To accept just that loss, add --drop {','.join(lost)}."
         )
 
 
@@ -231,8 +234,12 @@ def _output(out: Path, files: list[Path], inputs: Sequence[Path]) -> Iterator[Ou
     writable_suffix(out)
     paths = [*files, page_beside(out)]
     for path in paths:
-        if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        if _is_input(path, inputs):
             raise UsageError(f"{path} is an input, and is never overwritten. Choose another --out.")
     with output_folder(out.parent, "simplify", out.name) as results:
         results.require_replaceable(path.name for path in paths)
         yield results
+
+
+def _is_input(path: Path, inputs: Sequence[Path]) -> bool:
+    return path.exists() and any(other.exists() and path.samefile(other) for other in inputs)

@@ -46,7 +46,9 @@ def is_picture(file: BinaryIO) -> bool:
 def decode(content: bytes | memoryview, name: str, *, as_viewed: bool) -> Picture:
     """With `as_viewed`, the picture is turned upright and its colour profile is applied."""
     if kind := _UNDECODED.get(bytes(content[:4])):
-        raise CompanionError(name, f"is {kind}, a format that foveate does not decode.")
+        raise CompanionError(
+            name, f"is {kind}, which foveate cannot draw, but keeps from glTF to glTF."
+        )
     file = BytesIO(content)
     with suppress(*_UNREADABLE), PIL.Image.open(file, formats=_FORMATS) as picture:
         if picture.width * picture.height <= MAX_PIXELS:

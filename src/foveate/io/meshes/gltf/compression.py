@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 DRACO = "KHR_draco_mesh_compression"
-MESHOPT = "EXT_meshopt_compression", "KHR_meshopt_compression"
+MESHOPT = {"EXT_meshopt_compression", "KHR_meshopt_compression"}
 _DRACO_TYPES = {"POSITION": 0, "NORMAL": 1, "TEXCOORD_0": 3}
 _FIRST_GENERIC = len(_DRACO_TYPES)
 
@@ -38,10 +38,22 @@ def from_meshopt(content: memoryview, entry: dict[str, Any]) -> memoryview:
     return memoryview(rows.view(np.uint8).ravel())
 
 
-def to_meshopt(rows: np.ndarray, mode: str) -> bytes:
+def to_meshopt(content: bytearray, entry: dict[str, Any]) -> bytes:
     import meshopt
 
-    return bytes(meshopt.encode_gltf_buffer(rows, mode))
+    stride, mode = entry["byteStride"], entry["mode"]
+    rows = np.frombuffer(content, np.uint8).reshape(-1, stride)
+    return bytes(
+        meshopt.encode_gltf_buffer(rows if mode == "ATTRIBUTES" else rows.view(f"<u{stride}"), mode)
+    )
+
+
+def compact_order(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The faces in the order that meshopt packs best, and the old number of each new vertex."""
+    import meshopt
+
+    indices, places, _ = meshopt.reorder_mesh(faces.ravel(), triangles=True, optsize=False)
+    return indices.reshape(-1, 3), np.argsort(places)
 
 
 def to_draco(
@@ -64,7 +76,7 @@ def to_draco(
     content = DracoPy.encode(
         rows["POSITION"].astype(float),
         faces.astype(np.uint32),
-        quantization_bits=16,
+        quantization_bits=14,
         compression_level=7,
         quantization_range=1.001 * side,
         quantization_origin=(low - 0.0004 * side).tolist(),
@@ -72,7 +84,7 @@ def to_draco(
         tex_coord=floats.get("TEXCOORD_0"),
         normals=floats.get("NORMAL"),
         generic_attributes={n: rows[name] for name, n in numbers.items()} or None,
-        tex_coord_quantization_bits=14,
+        tex_coord_quantization_bits=13,
         normal_quantization_bits=10,
     )
     given = {

@@ -20,6 +20,7 @@ from foveate.io.meshes.writing import write_beside
 
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
 _INDEX_TYPES = {2: 5123, 4: 5125}
+_FRACTIONS = "TEXCOORD_", "COLOR_", "WEIGHTS_"
 _LAYOUT = "bufferView", "byteOffset", "sparse"
 _MEDIA_TYPES = {
     b"\x89PNG": "png",
@@ -41,8 +42,9 @@ def write_document(path: Path, document: Document) -> None:
 class _Editor:
     def __init__(self, document: Document) -> None:
         self.document, self.tree = document, copy.deepcopy(document.tree)
-        self._contents: dict[int, bytes] = {}
-        """Of the new buffer views, as they are to be stored."""
+        self._contents: dict[int, bytearray] = {}
+        """Of the new buffer views, not yet compressed."""
+        self._shared: dict[str, int] = {}
         self._spare_views: list[int] = []
         self._spare_accessors: set[int] = set()
 
@@ -89,9 +91,32 @@ class _Editor:
         accessors = self.document.tree["accessors"]
         if primitive.get("mode", TRIANGLES) != TRIANGLES:
             primitive["mode"] = TRIANGLES
-        numbers, faces = primitive["attributes"], geometry.faces
-        rows = _stored_rows(geometry.attributes, {k: accessors[n] for k, n in numbers.items()})
-        if draco := primitive.get("extensions", {}).get(compression.DRACO):
+        numbers = primitive["attributes"]
+        material = self.tree["materials"][primitive["material"]] if "material" in primitive else {}
+        # Faces that blend are drawn in the order that their artist gave them.
+        if (
+            compression.MESHOPT & {*self.tree.get("extensionsUsed", [])}
+            and material.get("alphaMode") != "BLEND"
+        ):
+            faces, order = compression.compact_order(geometry.faces)
+            attributes, *targets = (
+                {k: v[order] for k, v in each.items()}
+                for each in (geometry.attributes, *geometry.targets)
+            )
+            geometry = Geometry(faces, attributes, targets)
+        faces, draco = geometry.faces, primitive.get("extensions", {}).get(compression.DRACO)
+        types = {name: accessors[n] for name, n in numbers.items()}
+        for name, values in geometry.attributes.items() if draco else ():
+            # Draco's binding rounds only three attributes. Others shrink if they are fractions.
+            is_fraction = (
+                name.startswith(_FRACTIONS)
+                and name != "TEXCOORD_0"
+                and 0 <= values.min() <= values.max() <= 1
+            )
+            if is_fraction and types[name]["componentType"] == 5126:
+                types[name] = types[name] | {"componentType": 5123, "normalized": True}
+        rows = _stored_rows(geometry.attributes, types)
+        if draco:
             content, draco["attributes"] = compression.to_draco(
                 faces, rows, box, keeps_order=bool(geometry.targets)
             )
@@ -106,6 +131,7 @@ class _Editor:
         for name, values in rows.items():
             like = accessors[numbers[name]]
             numbers[name], entry = self._accessor(numbers[name], values)
+            entry |= {k: v for k, v in types[name].items() if k in ("componentType", "normalized")}
             if not draco:
                 self._store(entry, values, like, _VERTEX_DATA)
         for numbers, target in zip(primitive.get("targets", []), geometry.targets, strict=True):
@@ -154,14 +180,18 @@ class _Editor:
         if target == _VERTEX_DATA:
             plain = np.pad(plain, ((0, 0), (0, -plain.shape[1] % 4)))
             fields["byteStride"] = plain.shape[1]
-        content = plain.tobytes()
         old = self.document.tree["bufferViews"][like["bufferView"]] if "bufferView" in like else {}
         for name in old.get("extensions", {}).keys() & compression.MESHOPT:
             mode = "ATTRIBUTES" if target != _INDEX_DATA else "TRIANGLES" if is_list else "INDICES"
-            layout = {"mode": mode, "count": len(plain), "byteStride": plain.shape[1]}
-            fields |= {"byteLength": len(content), "extensions": {name: layout}}
-            content = compression.to_meshopt(rows if target == _INDEX_DATA else plain, mode)
-        entry["bufferView"] = self._view(content, **fields)
+            fields["extensions"] = {name: {"mode": mode, "byteStride": plain.shape[1]}}
+        # Accessors that shared a view share one again.
+        key = repr((like.get("bufferView", id(entry)), plain.shape[1], fields))
+        if key not in self._shared:
+            self._shared[key] = self._view(b"", **fields)
+        entry["bufferView"] = number = self._shared[key]
+        if offset := len(self._contents[number]):
+            entry["byteOffset"] = offset
+        self._contents[number] += plain.tobytes()
 
     def _view(self, content: bytes, **fields: Any) -> int:
         views = self.tree.setdefault("bufferViews", [])
@@ -169,7 +199,7 @@ class _Editor:
             self._spare_views.append(len(views))
             views.append({})
         number = self._spare_views.pop()
-        views[number], self._contents[number] = fields, content
+        views[number], self._contents[number] = fields, bytearray(content)
         return number
 
     def gather_images(self, path: Path) -> None:
@@ -197,9 +227,15 @@ class _Editor:
         binary, unpacked, used = bytearray(), 0, set()
         for number, view in enumerate(views):
             stored = compression.meshopt_entry(view) or view
-            content = (
-                self._contents[number] if number in self._contents else self.document.span(stored)
-            )
+            content: bytes | bytearray | memoryview
+            if number not in self._contents:
+                content = self.document.span(stored)
+            elif stored is view:
+                content = self._contents[number]
+            else:
+                view["byteLength"] = len(self._contents[number])
+                stored["count"] = view["byteLength"] // stored["byteStride"]
+                content = compression.to_meshopt(self._contents[number], stored)
             stored |= {"buffer": 0, "byteOffset": len(binary), "byteLength": len(content)}
             binary += content
             binary += bytes(-len(binary) % 4)
