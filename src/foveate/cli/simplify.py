@@ -69,7 +69,7 @@ def simplify(
         and sizes[0] > 1.02 * mesh.stat().st_size
     ):
         notices.append(
-            f"{files[0].name} is larger than {mesh.name} ({decimal(mesh.stat().st_size)}), which "
+            f"{files[0].name} is larger than the original ({decimal(mesh.stat().st_size)}), which "
             "was packed more tightly. For a smaller download, compress it again with the same tool."
         )
     say(*notices, *([] if up or is_gltf else [ASSUMED_UP]))

@@ -69,7 +69,14 @@ def _probes(vertices: Floats, faces: Ints) -> tuple[Ints, Floats]:
     holders, inside = spread_over(vertices, faces, lengths, SAMPLES)
     face_of = np.full(len(vertices), -1)
     face_of[faces] = np.arange(len(faces))[:, None]
-    return np.append(face_of[face_of >= 0], holders), np.vstack([vertices[face_of >= 0], inside])
+    # A chord is furthest from its curve at its middle.
+    long = np.unique(holders)
+    rows, corners = np.nonzero(faces[long] < np.roll(faces[long], 1, axis=1))
+    middles = vertices[faces[long[rows], corners]] - sides[long[rows], corners] / 2
+    used = face_of >= 0
+    return np.hstack([face_of[used], holders, long[rows]]), np.vstack(
+        [vertices[used], inside, middles]
+    )
 
 
 def _furthest(vertices: Floats, faces: Ints, holders: Ints, probes: Floats, tree: BoxTree) -> float:

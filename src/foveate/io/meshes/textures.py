@@ -47,7 +47,7 @@ def decode(content: bytes | memoryview, name: str, *, as_viewed: bool) -> Pictur
     """With `as_viewed`, the picture is turned upright and its colour profile is applied."""
     if kind := _UNDECODED.get(bytes(content[:4])):
         raise CompanionError(
-            name, f"is {kind}, which foveate cannot draw, but keeps from glTF to glTF."
+            name, f"is {kind}. foveate cannot draw that, but keeps it from glTF to glTF."
         )
     file = BytesIO(content)
     with suppress(*_UNREADABLE), PIL.Image.open(file, formats=_FORMATS) as picture:
