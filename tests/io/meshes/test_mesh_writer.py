@@ -48,7 +48,10 @@ def test_textures_and_materials_come_back(tmp_path, suffix):
     chosen = np.where(np.arange(len(whole.faces)) % 5, whole.face_textures, -1)
     mesh = Mesh(whole.vertices, whole.faces, None, whole.uv, whole.textures, chosen)
     write_mesh(path, mesh)
-    before, after = (render(m, None, "diffuse", coloured=True) for m in (mesh, read_mesh(path)))
+    back = read_mesh(path)
+    # Less the normals that glTF was given, which shade a little differently.
+    back = Mesh(back.vertices, back.faces, None, back.uv, back.materials, back.face_textures)
+    before, after = (render(m, None, "diffuse", coloured=True) for m in (mesh, back))
     assert np.abs(before.pixels.astype(int) - after.pixels).mean() < 0.05
 
 
