@@ -11,7 +11,7 @@ from assets import RED, Gltf, based, picture
 from solids import ball, sheet
 
 import foveate as fv
-from foveate.core.errors import UsageError
+from foveate.core.errors import InputError, UsageError
 from foveate.surface.distance import distances_to
 
 REWRITTEN = {"accessors", "bufferViews", "buffers"}
@@ -210,6 +210,58 @@ def test_parts_in_different_nodes_stay_closed(tmp_path):
     made.tree["nodes"].append({"mesh": 1, "scale": [0.25] * 3})
     low = fv.read(simplified(made.save(tmp_path), 300))
     assert len(low.faces) == 300 and not len(open_edges(low.vertices.round(5), low.faces))
+
+
+def test_instances_on_the_graphics_card_count_and_stay(tmp_path):
+    made = gltf_of(ball(subdivisions=3))
+    places = {"TRANSLATION": made.array(np.float32([[0, 0, 0], [3, 0, 0], [0, 3, 0], [3, 3, 0]]))}
+    made.tree["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": places}}
+    out = simplified(made.save(tmp_path), 800)
+    assert len(first_primitive(out)[1]) == 200 and len(fv.read(out).faces) == 800
+
+
+def test_what_cannot_be_simplified_is_left_whole(tmp_path):
+    mesh = waves()
+    made = gltf_of(mesh)
+    shared = made.primitives[0]
+    line = {"attributes": made.attributes, "indices": made.array(np.uint32([0, 5, 9])), "mode": 3}
+    made.primitives.append(line)
+    made.tree["meshes"] += [{"primitives": [dict(shared)], "name": name} for name in ("a", "spare")]
+    made.tree["nodes"].append({"mesh": 1, "scale": [0, 0, 0]})
+    found = fv.simplify_file(made.save(tmp_path), 2000, model="uniform", out=tmp_path / "low.glb")
+    tree, binary = opened(tmp_path / "low.glb")
+    low, line, hidden, spare = (p for each in tree["meshes"] for p in each["primitives"])
+    assert tree["accessors"][low["indices"]]["count"] == 3 * (2000 - len(mesh.faces))
+    for whole in line, hidden, spare:
+        points = rows_of(tree, binary, whole["attributes"]["POSITION"])
+        assert (points == np.float32(mesh.vertices)).all()
+    notices = " ".join(found.notices(tmp_path / "low.glb"))
+    assert "spare" in notices and "1,682 faces were left" in notices
+
+
+def test_a_sparse_morph_target_stays_sparse(tmp_path):
+    mesh = waves()
+    made, raised = gltf_of(mesh), np.flatnonzero(mesh.vertices[:, 0] > 0.8).astype("u4")
+    sparse = {
+        "count": len(raised),
+        "indices": {"bufferView": made.view(raised.tobytes()), "componentType": 5125},
+        "values": {"bufferView": made.view(np.float32([0, 0, 1] * len(raised)).tobytes())},
+    }
+    entry = {"componentType": 5126, "type": "VEC3", "count": len(mesh.vertices), "sparse": sparse}
+    made.primitives[0]["targets"] = [{"POSITION": len(made.tree["accessors"])}]
+    made.tree["accessors"].append(entry)
+    made.tree["meshes"][0]["weights"] = [0.5]
+    out = simplified(path := made.save(tmp_path), 0.2)
+    assert "bufferView" not in opened(out)[0]["accessors"][len(made.tree["accessors"]) - 1]
+    assert distances_to(fv.read(out), fv.read(path).vertices).max() < 0.02
+
+
+def test_a_missing_buffer_is_named_before_the_work(tmp_path):
+    made = gltf_of(waves())
+    made.view(b"keyframes")
+    made.tree["buffers"][-1]["uri"] = "walk.bin"
+    with pytest.raises(InputError, match=r"walk\.bin"):
+        simplified(made.save(tmp_path), 0.5)
 
 
 def test_one_budget_is_shared_by_attention(tmp_path):

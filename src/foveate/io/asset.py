@@ -73,4 +73,5 @@ def read_asset(path: Path, up: str) -> Asset:
     up = up_axis(up)
     with reading(path):
         source = gltf.Source.open(path)
+        source.scene.document.require_buffers()
         return GltfAsset(gltf.mesh_of(source, up), source)

@@ -126,6 +126,9 @@ def _collapse(
     points, kinds, patches, lines, faces = surface[:5]
     ring, blended, failures, shared, waiting = scratch
     limits, offers = _LAST_RESORT if now.last_resort else _COLLAPSE, rules.offers
+    # These two spare most of a large scan's collapses a few look-ups far apart in memory.
+    is_one_part = len(surface.alive) == 1 and surface.alive[0] > rules.surplus
+    is_watched = len(surface.witnesses) > 0
     removed = blocked = holds = 0
     paid = 0.0
     for pair in order:
@@ -142,7 +145,7 @@ def _collapse(
         of_a, size = gather(faces, now.corners, now.starts, a, b, ring)
         moved, value = (size, blended) if meets else (of_a, blended[:0])
         lost, is_sound = faces_lost(ring, of_a, size, b, shared)
-        drawn = faces_drawn(surface, ring, of_a, b)
+        drawn = lost * surface.copies[0] if is_one_part else faces_drawn(surface, ring, of_a, b)
         if not 0 < drawn <= rules.surplus - removed or (lost == size and rules.is_strict):
             continue
         if paint is not None:
@@ -166,8 +169,8 @@ def _collapse(
         if not fits:
             blocked += is_small
             continue
-        distance = objection(surface, ring, moved, size, b, place, rules.cap)
-        is_risky = (is_irregular or freedom > 0 or rules.is_strict) and rules.cap < np.inf
+        distance = objection(surface, ring, moved, size, b, place, rules.cap) if is_watched else 0
+        is_risky = (is_irregular or freedom > 0 or rules.is_strict) and is_watched
         if not distance and (
             is_risky or shape_error(now.shape, a, b, place) > (_STRAYING * rules.cap) ** 2 * area
         ):
@@ -181,14 +184,15 @@ def _collapse(
             holds += 1
             offers -= holds > rules.allowance
             continue
-        hand_over(surface, ring, moved)
+        if is_watched:
+            hand_over(surface, ring, moved)
         if paint is not None:
             move_attributes(surface, now, ring, moved, a, b, value)
         for n in range(of_a):
             face, k = ring[n, 0] // 3, ring[n, 0] % 3
             if b in (ring[n, 1], ring[n, 2]):
                 faces[face, 0] = GONE
-                surface.alive[surface.parts[face]] -= 1
+                surface.alive[0 if is_one_part else surface.parts[face]] -= 1
             else:
                 faces[face, k] = b
         points[b, 0], points[b, 1], points[b, 2] = place

@@ -145,6 +145,11 @@ class Document:
             raise ValueError("a buffer ends early")
         return content
 
+    def require_buffers(self) -> None:
+        """Also those that drawing does not need, such as an animation's."""
+        for view in self.tree.get("bufferViews", []):
+            self.span(compression.meshopt_entry(view) or view)
+
     def image(self, entry: Json) -> memoryview:
         """The file that an entry of `images` names."""
         if "uri" in entry:
