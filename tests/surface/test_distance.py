@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import trimesh
-from solids import box
+from solids import box, owl
 
 from foveate.core.mesh import Mesh
 from foveate.surface.distance import Hausdorff, distances_to
@@ -30,3 +30,10 @@ def test_the_largest_distance_is_found_inside_a_face():
     posts = (corners[:, None] + 1e-9 * np.eye(3)).reshape(-1, 3)
     found = Hausdorff(corners, np.array([[0, 1, 2]])).to(posts, np.arange(9).reshape(3, 3))
     assert found == pytest.approx(5**0.5, rel=0.003)
+
+
+def test_a_large_tree_gives_the_same_distances(monkeypatch):
+    mesh, points = owl(), np.random.default_rng(0).normal(size=(500, 3))
+    expected = distances_to(mesh, points)
+    monkeypatch.setattr("foveate.surface.distance._LARGE_FACES", 10)
+    np.testing.assert_allclose(distances_to(mesh, points), expected, rtol=1e-12)

@@ -14,7 +14,8 @@ from foveate.surface.vectors import along, cross, dot, minus, row
 
 SAMPLES = 50_000
 _CLIMBERS, _CLIMBS = 1000, 8
-_LEAF_FACES = 2
+# The least faces in a leaf. A large tree is built roughly, since that takes longer than using it.
+_LEAF, _LARGE_LEAF, _LARGE_FACES = 1.5, 8, 300_000
 _BLOCK_POINTS = 1 << 14
 
 
@@ -26,10 +27,14 @@ class BoxTree(NamedTuple):
 
     @classmethod
     def of(cls, vertices: Floats, faces: Ints) -> "BoxTree":
-        corners = vertices.take(faces, axis=0)
-        depth = max(math.ceil(math.log2(len(corners) / _LEAF_FACES)), 0)
-        order = _halved(corners.mean(axis=1), depth)
-        triangles = corners.take(order, axis=0).reshape(-1, 3)
+        is_large = len(faces) > _LARGE_FACES
+        depth = max(int(math.log2(len(faces) / (_LARGE_LEAF if is_large else _LEAF))), 0)
+        # Some faces are repeated, so that every leaf has as many.
+        count = math.ceil(len(faces) / (1 << depth)) << depth
+        order = np.linspace(0, len(faces), count, endpoint=False).astype(np.int32)
+        centres = np.sum([vertices.astype(np.float32).take(k, axis=0) for k in faces.T], axis=0)
+        order = _along_curve(centres)[order] if is_large else _halved(centres, order, depth)
+        triangles = vertices.take(faces.take(order, axis=0).ravel(), axis=0)
         return cls(triangles, _boxes(triangles, depth), order)
 
     def nearest(self, points: Floats) -> tuple[Ints, Floats]:
@@ -64,15 +69,15 @@ class Hausdorff:
 
 def _probes(vertices: Floats, faces: Ints) -> tuple[Ints, Floats]:
     """A surface's vertices and points all over it, each with its face. A long face gets more."""
-    sides = vertices.take(faces, axis=0) - vertices.take(np.roll(faces, 1, axis=1), axis=0)
-    lengths = np.sqrt(np.einsum("ijk,ijk->i", sides, sides))
+    a, b, c = (vertices.astype(np.float32).take(corner, axis=0) for corner in faces.T)
+    lengths = np.sqrt(sum(np.einsum("ij,ij->i", side, side) for side in (b - a, c - a)))
     holders, inside = spread_over(vertices, faces, lengths, SAMPLES)
     face_of = np.full(len(vertices), -1)
     face_of[faces] = np.arange(len(faces))[:, None]
     # A chord is furthest from its curve at its middle.
     long = np.unique(holders)
     rows, corners = np.nonzero(faces[long] < np.roll(faces[long], 1, axis=1))
-    middles = vertices[faces[long[rows], corners]] - sides[long[rows], corners] / 2
+    middles = (vertices[faces[long[rows], corners]] + vertices[faces[long[rows], corners - 1]]) / 2
     used = face_of >= 0
     return np.hstack([face_of[used], holders, long[rows]]), np.vstack(
         [vertices[used], inside, middles]
@@ -103,9 +108,16 @@ def spread_over(vertices: Floats, faces: Ints, shares: Floats, count: int) -> tu
     return chosen, np.einsum("nk,nkc->nc", weights, corners)
 
 
-def _halved(centres: Floats, depth: int) -> Ints:
-    """Faces in the order of a full binary tree's leaves; some are repeated to fill it."""
-    order = np.linspace(0, len(centres), _LEAF_FACES << depth, endpoint=False).astype(int)
+def _along_curve(centres: Floats) -> Ints:
+    """Faces in Morton's order, in which neighbours are mostly near each other."""
+    low, high = centres.min(), centres.max()
+    bits = sum((np.arange(1024) >> bit & 1) << 3 * bit for bit in range(10))
+    cells = ((centres - low) * (1023 / (high - low))).astype(np.int16)
+    return np.argsort(sum(np.take(bits, cells[:, axis]) << axis for axis in range(3)))
+
+
+def _halved(centres: Floats, order: Ints, depth: int) -> Ints:
+    """Faces in the order of a full binary tree's leaves."""
     columns = np.ascontiguousarray(centres.T, np.float32)
     for level in range(depth):
         order = order.reshape(1 << level, -1)
@@ -119,7 +131,11 @@ def _boxes(triangles: Floats, depth: int) -> Floats:
     """Lowest and highest corners. Node 1 is the root, and node n holds 2n and 2n + 1."""
     leaves = triangles.reshape(1 << depth, -1, 3)
     boxes = np.zeros((2 << depth, 2, 3))
-    boxes[1 << depth :, 0], boxes[1 << depth :, 1] = leaves.min(axis=1), leaves.max(axis=1)
+    lows, highs = boxes[1 << depth :, 0], boxes[1 << depth :, 1]
+    lows[:] = highs[:] = leaves[:, 0]
+    for corner in leaves.swapaxes(0, 1)[1:]:
+        np.minimum(lows, corner, out=lows)
+        np.maximum(highs, corner, out=highs)
     for first in (1 << level for level in reversed(range(depth))):
         left, right = boxes[2 * first : 4 * first : 2], boxes[2 * first + 1 : 4 * first : 2]
         boxes[first : 2 * first, 0] = np.minimum(left[:, 0], right[:, 0])
@@ -147,6 +163,7 @@ def search(
     `waiting` is room for 64 nodes and their gaps.
     """
     first_leaf, best = len(boxes) // 2, _to_face(point, triangles, closest)
+    leaf = len(triangles) // (3 * first_leaf)
     waiting[0, 0], waiting[0, 1], count = 1, 0, 1
     while count and best > enough * enough:
         count -= 1
@@ -154,8 +171,7 @@ def search(
         if waiting[count, 1] >= best:
             continue
         if node >= first_leaf:
-            start = (node - first_leaf) * _LEAF_FACES
-            for face in range(start, start + _LEAF_FACES):
+            for face in range((node - first_leaf) * leaf, (node - first_leaf + 1) * leaf):
                 found = _to_face(point, triangles, face)
                 if found < best:
                     best, closest = found, face
