@@ -1,28 +1,29 @@
-"""The deep model's accuracy: python benchmarks/deep_accuracy.py [WEIGHTS_WITHOUT_EYECROWD]
+"""The deep model's accuracy and steadiness: python benchmarks/deep_accuracy.py [WEIGHTS]
 
-The optional file comes from `training/deep.py --without eyecrowd --out FILE`, and adds the scores
-on a lab that the model has never seen. Every figure is over fixations with index 1 and up.
+Every figure is over fixations with index 1 and up, on pictures that the model was not fitted on.
 """
 
 import sys
-import time
 from itertools import combinations, product
 
+import cv2
 import numpy as np
 from timing import data_folder, print_table
 
 import foveate
-from foveate.core.grid import cells_at
+from foveate.core.grid import cells_at, resample
 from foveate.core.scanpath import Scanpath
 from foveate.gaze.saccades import Saccades
+from foveate.metrics.distribution import cc, fixation_density
 from foveate.metrics.fixation import auc, log_likelihood, nss
 from foveate.metrics.references import CentreBias, OtherViewers, StimulusGaze
 from foveate.metrics.scanpaths import scanmatch
-from foveate.models.deep import Deep
 from foveate.runtime.cache import caching
 from foveate.runtime.threads import in_threads
 
-ADAPTING_IMAGES = 50
+CC_BLUR_DEG = 0.8
+"""As in the figures published on SalECI."""
+LEAST_SHARE = 0.005
 LENGTH_EDGES_DEG = np.arange(0, 41)
 DIRECTION_EDGES = np.radians(np.arange(-180, 181, 10))
 
@@ -63,7 +64,7 @@ def next_fixation(model, study):
     return mean_over(study, rows)
 
 
-def references(study):
+def references(study, is_pooled):
     """The scores of the centre bias and of the other viewers."""
     gazes = [
         StimulusGaze(n, study.shape(name), study.viewing(name), saccades, saccades.scanpath)
@@ -71,14 +72,17 @@ def references(study):
         for saccades in [later(study, name)]
     ]
     centre = CentreBias(gazes)
-    others = OtherViewers(gazes, centre)
     floor = [measures(centre.density(gaze), gaze.points, gaze.shape) for gaze in gazes]
+    yield "centre bias", np.vstack(floor).mean(axis=0).tolist()
+    if is_pooled:
+        return
+    others = OtherViewers(gazes, centre)
     ceiling = [
         measures(density, gaze.points[rows], gaze.shape)
         for gaze in gazes
         for rows, density in others.each_left_out(gaze)
     ]
-    return np.vstack(floor).mean(axis=0).tolist(), np.vstack(ceiling).mean(axis=0).tolist()
+    yield "the other viewers", np.vstack(ceiling).mean(axis=0).tolist()
 
 
 def sampled(model, study, typical):
@@ -123,43 +127,83 @@ def overlap(a, b, edges):
     return float(np.minimum(*(np.histogram(x, edges)[0] / len(x) for x in (a, b))).sum())
 
 
-def on_test(study):
-    centre, viewers = references(study)
-    yield "centre bias", *centre
-    yield "the other viewers", *viewers
-    for model in Deep(), Deep.fast():
-        yield f"{model.name}, static", *static(model, study)
-    yield "deep, next fixation", *next_fixation(Deep(), study)
+def correlation(model, study):
+    def row(name):
+        shape, viewing = study.shape(name), study.viewing(name)
+        human = fixation_density(later(study, name).targets, CC_BLUR_DEG, shape, shape, viewing)
+        return [cc(model.predict(study.stimulus(name)).map.ravel(), human.ravel(), None)]
+
+    return mean_over(study, row)
 
 
-def on_new_lab(model, study):
-    order = np.random.default_rng(0).permutation(study.names).tolist()
-    adapting, rest = study.subset(order[:ADAPTING_IMAGES]), study.subset(order[ADAPTING_IMAGES:])
-    (floor, *_), (ceiling, *_) = references(rest)
+def accuracy(models, study):
+    """Gaze that is pooled has neither other viewers nor an order."""
+    is_pooled = len(study.scanpaths(study.names[0])) == 1
+    for label, scores in references(study, is_pooled):
+        yield label, *scores, ""
+    for model in models:
+        yield model.name, *static(model, study), *correlation(model, study)
+    if not is_pooled:
+        yield "next fixation", *next_fixation(models[0], study), ""
 
-    def row(label, bits):
-        return label, bits, 100 * (bits - floor) / (ceiling - floor)
 
-    yield row("centre bias", floor)
-    yield row("the other viewers", ceiling)
-    yield row("as it is", static(model, rest)[0])
-    start = time.perf_counter()
-    fitted = model.fit(adapting)
-    took_s = time.perf_counter() - start
-    yield row(f"after fit on {ADAPTING_IMAGES} others ({took_s:.0f} s)", static(fitted, rest)[0])
+def as_jpeg(pixels):
+    encoded = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 60])[1]
+    return cv2.imdecode(encoded, cv2.IMREAD_COLOR)[..., ::-1]
+
+
+def smaller(pixels):
+    return cv2.resize(pixels, None, fx=0.97, fy=0.97, interpolation=cv2.INTER_AREA)
+
+
+WHOLE = np.s_[:, :]
+CHANGES = {
+    "moved 5 px across and down": (lambda p: p[5:, 5:], np.s_[5:, 5:], np.s_[:-5, :-5]),
+    "moved 5 px across": (lambda p: p[:-5, 5:], np.s_[:, 5:], np.s_[:, :-5]),
+    "moved 5 px down": (lambda p: p[5:, :-5], np.s_[5:], np.s_[:-5]),
+    "3% smaller": (lambda p: smaller(p[:-5, :-5]), WHOLE, WHOLE),
+    "saved as a JPEG of quality 60": (lambda p: as_jpeg(p[:-5, :-5]), WHOLE, WHOLE),
+    "20 px cut from the right": (lambda p: p[:-5, :-25], np.s_[:, :-20], WHOLE),
+}
+"""How a page is changed from its top left crop, and the part of each map that the other shows."""
+
+
+def steadiness(model, study):
+    """The relative change in the shares of a 10×10 grid's boxes, which move with the content."""
+
+    def on_page(name):
+        def predicted(pixels):
+            image = foveate.Image(np.ascontiguousarray(pixels))
+            return model.predict(image, px_per_deg=study.viewing(name).px_per_deg).map
+
+        def boxes(density):
+            return resample(density, (10, 10)).ravel() * density.size / 100
+
+        pixels = study.stimulus(name).pixels
+        first, found = predicted(pixels[:-5, :-5]), []
+        for change, in_first, in_second in CHANGES.values():
+            before, after = boxes(first[in_first]), boxes(predicted(change(pixels))[in_second])
+            found.append(np.abs(after / before - 1)[before >= LEAST_SHARE])
+        return found
+
+    found = zip(*in_threads(on_page, study.names), strict=True)
+    for label, changes in zip(CHANGES, found, strict=True):
+        yield label, *np.percentile(100 * np.concatenate(changes), [50, 90]).tolist()
 
 
 def main():
-    test = foveate.Study.open(data_folder() / "osie-test")
+    models = [foveate.model(name) for name in sys.argv[1:] or ("deep", "deep-fast")]
+    photographs, adverts, pages = (
+        foveate.Study.open(data_folder() / name) for name in ("osie-test", "adverts-test", "pages")
+    )
+    pages = pages.subset(pages.names[1::2])
     with caching():
-        print_table(["osie-test", "bits", "NSS", "AUC"], on_test(test))
-        typical, exact = (dict(sampled(Deep(), test, choice)) for choice in (True, False))
+        for title, study in ("Photographs", photographs), ("Adverts", adverts), ("Pages", pages):
+            print_table([title, "bits", "NSS", "AUC", "CC"], accuracy(models, study))
+        print_table(["A page", "median %", "90th percentile"], steadiness(models[0], pages))
+        typical, exact = (dict(sampled(models[0], photographs, each)) for each in (True, False))
         rows = ((label, typical[label], exact[label]) for label in typical)
         print_table(["Sampled scanpaths", "default", "typical=False"], rows)
-        for weights in sys.argv[1:]:
-            crowds = foveate.Study.open(data_folder() / "eyecrowd")
-            header = ["eyecrowd, never trained on", "bits", "% of the viewers' gain"]
-            print_table(header, on_new_lab(foveate.model(weights), crowds))
 
 
 if __name__ == "__main__":

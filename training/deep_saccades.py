@@ -7,7 +7,7 @@ import torch
 from deep_readout import warm_then_cool
 from torch import nn
 
-from foveate.gaze.next_fixation import CUES, SaccadeWeights
+from foveate.gaze.next_fixation import CUES, READING_CUES, SaccadeWeights
 
 HIDDEN = 32
 STEPS = 6000
@@ -25,8 +25,8 @@ def trained_saccades(
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     first, second = nn.Linear(CUES, HIDDEN), nn.Linear(HIDDEN, HIDDEN)
-    last = nn.Parameter(torch.zeros(CUES + HIDDEN))
-    changes = nn.Parameter(torch.zeros(len(studies), CUES + HIDDEN))
+    last = nn.Parameter(torch.zeros(CUES + HIDDEN + READING_CUES))
+    changes = nn.Parameter(torch.zeros(len(studies), len(last)))
     weights = [*first.parameters(), *second.parameters(), last, changes]
     optimiser = torch.optim.AdamW(weights, weight_decay=0.02, fused=True)
     schedule = warm_then_cool(optimiser, 1e-2, STEPS)
@@ -34,9 +34,10 @@ def trained_saccades(
     for study in rng.choice(len(studies), STEPS, p=chances):
         batch = rng.integers(len(studies[study][0]), size=BATCH)
         cues, offset = (torch.from_numpy(part[batch]).float() for part in studies[study])
-        cues = cues.mT.contiguous()
-        own = last + changes[study] / 4
-        logits = cues @ own[:CUES] + second(first(cues).relu()).relu() @ own[CUES:] + offset
+        cues, reading = (part.mT.contiguous() for part in cues.split([CUES, READING_CUES], 1))
+        own = (last + changes[study] / 4).split([CUES, HIDDEN, READING_CUES])
+        terms = cues, second(first(cues).relu()).relu(), reading
+        logits = offset + sum(part @ weight for part, weight in zip(terms, own, strict=True))
         optimiser.zero_grad()
         (-logits.log_softmax(1)[:, 0].mean()).backward()
         optimiser.step()

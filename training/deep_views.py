@@ -1,8 +1,9 @@
-"""The training pictures as the backbone sees them: cropped, mirrored, recoloured and at two sizes.
+"""The training pictures as the backbone sees them: cropped, mirrored, recoloured and shifted.
 
 Tokens come from the same 8-bit graph that predicts, and wait on disk as bytes.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,13 +13,15 @@ import safetensors.numpy
 
 from foveate import Study
 from foveate.image.onnx_graph import Graph
-from foveate.image.patches import network_inputs, patch_grid
+from foveate.image.patches import network_inputs, network_pixels, pass_offsets, patch_grid
 from foveate.image.vit import add_backbone
 from foveate.models.deep.backbone import checkpoint, named_checkpoint
 from foveate.models.deep.network import runtime
 from foveate.runtime.atomic_write import atomic
 from foveate.runtime.threads import in_threads
 
+TAPS = (6, 8, 10)
+"""The last two of the twelve blocks add little."""
 STEPS_PER_UNIT = 14
 """Tokens are stored as this multiple of their value, rounded."""
 
@@ -26,16 +29,17 @@ STEPS_PER_UNIT = 14
 @dataclass(frozen=True)
 class Framing:
     patches: int
+    """In each pass."""
+    passes: int
     mirrored: bool
-    least_side: float
-    """The smallest share of the picture's side that a crop keeps. Crops are also recoloured."""
+    cropped: bool
+    """A crop is also recoloured, and has other proportions, so that those tell no study apart."""
 
 
 FRAMINGS = (
-    Framing(1000, False, 1),
-    Framing(475, True, 1),
-    Framing(1000, True, 0.8),
-    Framing(475, False, 0.55),
+    Framing(400, 3, mirrored=False, cropped=False),
+    Framing(560, 2, mirrored=True, cropped=False),
+    Framing(400, 2, mirrored=False, cropped=True),
 )
 
 
@@ -44,40 +48,55 @@ class TrainingViews:
     """Every picture of one study in one framing."""
 
     study: Study
-    framing: Framing
     tokens: np.ndarray
-    """(pictures, rows, columns, width)."""
+    """(pictures, passes, rows, columns, width)."""
     boxes: np.ndarray
     """(pictures, 4): left, top, right and bottom as shares of the picture; swapped if mirrored."""
 
 
-def views_of(study: Study, number: int, folder: Path) -> TrainingViews:
+def views_of(study: Study, number: int, folder: Path, *, is_read: bool) -> TrainingViews:
+    """Pictures that people read are never mirrored: a line's start draws more than its end."""
     framing = FRAMINGS[number]
+    mirrored = framing.mirrored and not is_read
     height, width = study.shape(study.names[0])
-    grid = patch_grid(width / height, framing.patches)
     draws = np.random.default_rng(number).random((len(study.names), 8))
-    side = 1 - draws[:, :1] * (1 - framing.least_side)
-    corner = draws[:, 1:3] * (1 - side)
+    largest = np.ones(2)
+    if framing.cropped:
+        largest = np.array([1, 0.75] if width == height else [height / width, 1])
+    grid = patch_grid(width * largest[0] / (height * largest[1]), framing.patches)
+    sides = largest * (1 - 0.2 * framing.cropped * draws[:, :1])
+    corner = draws[:, 1:3] * (1 - sides)
     size = np.array([width, height, width, height])
-    boxes_px = (np.hstack([corner, corner + side]) * size).round().astype(int)
+    boxes_px = (np.hstack([corner, corner + sides]) * size).round().astype(int)
 
-    def tokens_of(n: int) -> np.ndarray:
+    def picture(n: int) -> np.ndarray:
         left, top, right, bottom = boxes_px[n]
         pixels = study.stimulus(study.names[n]).pixels[top:bottom, left:right]
-        if framing.least_side < 1:
+        if framing.cropped:
             pixels = _recoloured(pixels, draws[n, 3:])
-        pixels = np.ascontiguousarray(pixels[:, ::-1] if framing.mirrored else pixels)
-        tokens = backbone.run(None, network_inputs(pixels, grid))[0][0]
-        return np.rint(tokens * STEPS_PER_UNIT).clip(-127, 127).astype(np.int8)
+        return network_pixels(np.ascontiguousarray(pixels[:, ::-1] if mirrored else pixels), grid)
 
     path = folder / f"{study.folder.name}-{number}.npy"
+    boxes = (boxes_px / size)[:, [2, 1, 0, 3] if mirrored else slice(None)]
+    return TrainingViews(study, encoded(picture, len(draws), framing.passes, path), boxes)
+
+
+def encoded(
+    picture: Callable[[int], np.ndarray], count: int, passes: int, path: Path
+) -> np.ndarray:
+    """The stored tokens of so many pictures, which have the size of `network_pixels`."""
+
+    def tokens_of(n: int) -> np.ndarray:
+        pixels = picture(n)
+        inputs = (network_inputs(pixels, offset) for offset in pass_offsets(passes))
+        tokens = np.vstack([_backbone().run(None, each)[0] for each in inputs])
+        return np.rint(tokens * STEPS_PER_UNIT).clip(-127, 127).astype(np.int8)
+
     if not path.exists():
-        print(f"Encoding {study.folder.name}: {framing}", flush=True)
-        backbone = _backbone()
+        print(f"Encoding {path.stem}", flush=True)
         with atomic(path) as partial:
-            np.save(partial, np.stack(list(in_threads(tokens_of, range(len(draws))))))
-    boxes = (boxes_px / size)[:, [2, 1, 0, 3] if framing.mirrored else slice(None)]
-    return TrainingViews(study, framing, np.load(path, mmap_mode="r"), boxes)
+            np.save(partial, np.stack(list(in_threads(tokens_of, range(count)))))
+    return np.load(path, mmap_mode="r")
 
 
 def _recoloured(pixels: np.ndarray, draws: np.ndarray) -> np.ndarray:
@@ -91,7 +110,8 @@ def _recoloured(pixels: np.ndarray, draws: np.ndarray) -> np.ndarray:
 @cache
 def _backbone():
     graph = Graph()
-    tokens = add_backbone(graph, safetensors.numpy.load(checkpoint(named_checkpoint(None))).get)
+    tensors = safetensors.numpy.load(checkpoint(named_checkpoint(None)))
+    tokens = add_backbone(graph, tensors.get, TAPS)
     options = runtime().SessionOptions()
     options.intra_op_num_threads = 1
     return runtime().InferenceSession(graph.serialised({"tokens": tokens}), options)

@@ -7,24 +7,27 @@ from foveate import Image, Prediction
 from foveate.core.display import ViewingGeometry
 from foveate.gaze.conditional_logit import most_likely
 from foveate.gaze.durations import FEATURES, DurationWeights, duration_features
-from foveate.gaze.next_fixation import CUES, SaccadeWeights, SimulatedObserver
+from foveate.gaze.next_fixation import CUES, READING_CUES, SaccadeWeights, SimulatedObserver
 from foveate.gaze.static_density import CONTENT_MAPS, SceneFeatures
 
-LENGTH, RIGHTWARD, ON_PREVIOUS = 4, 6, 12
+LENGTH, RIGHTWARD, ON_PREVIOUS, ALONG_THE_LINE = 4, 6, 12, -READING_CUES
 
 
-def viewer(px_per_deg=12):
+def viewer(px_per_deg=12, direction=1):
     rng = np.random.default_rng(0)
     raw = rng.random((6, 8), np.float32).repeat(8, 0).repeat(8, 1) + 0.2
     content = rng.normal(size=(CONTENT_MAPS, 48, 64)).astype(np.float32)
+    text = np.zeros_like(raw)
+    text[20:28] = 1
+    viewing = ViewingGeometry.flat(320, 240, px_per_deg)
     scene = SceneFeatures(
-        raw / raw.mean(), content, (240, 320), ViewingGeometry.flat(320, 240, px_per_deg)
+        raw / raw.mean(), content, text, text, direction, np.ones(1), (240, 320), viewing
     )
     return SimulatedObserver(scene, np.log(scene.raw))
 
 
 def linear(cues):
-    last = np.zeros(CUES + 1, np.float32)
+    last = np.zeros(CUES + 1 + READING_CUES, np.float32)
     last[list(cues)] = list(cues.values())
     return SaccadeWeights(np.zeros((1, CUES + 1), np.float32), np.zeros((1, 2), np.float32), last)
 
@@ -44,6 +47,15 @@ def test_the_previous_fixation_counts_only_once_there_is_one():
     assert seen.next_fixation(weights, np.array([[52, 72]])) == pytest.approx(static, rel=1e-4)
     gain = seen.next_fixation(weights, np.array([[52, 72], [200, 200]])) / static
     assert np.unravel_index(gain.argmax(), gain.shape) == (14, 10)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_reading_goes_three_degrees_on_in_the_scripts_direction_and_only_on_text(direction):
+    seen, weights = viewer(10, direction), linear({ALONG_THE_LINE: 3})
+    static = seen.scene.raw / seen.scene.raw.sum()
+    gain = seen.next_fixation(weights, np.array([[162.5, 122.5]])) / static
+    assert np.unravel_index(gain.argmax(), gain.shape) == (24, 32 + 6 * direction)
+    assert seen.next_fixation(weights, np.array([[160, 30]])) == pytest.approx(static, rel=1e-4)
 
 
 def test_fitting_on_sampled_places_recovers_simulated_viewers():

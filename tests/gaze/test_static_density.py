@@ -11,7 +11,22 @@ ACROSS, DOWN = 12, 13
 def scene(raw, shape=(300, 400), viewing=None):
     content = np.zeros((CONTENT_MAPS, *raw.shape), np.float32)
     viewing = viewing or ViewingGeometry.flat(400, 300, 12)
-    return SceneFeatures((raw / raw.mean()).astype(np.float32), content, shape, viewing)
+    blank = np.zeros(raw.shape, np.float32)
+    raw = (raw / raw.mean()).astype(np.float32)
+    return SceneFeatures(raw, content, blank, blank, 1, np.ones(1), shape, viewing)
+
+
+@pytest.mark.parametrize(("leftward_logit", "direction", "start"), [(-5, 1, 20), (5, -1, 59)])
+def test_a_line_starts_at_the_end_that_its_script_starts_from(leftward_logit, direction, start):
+    maps = np.ones((2 + CONTENT_MAPS + 4, 60, 80), np.float32)
+    text, leftward, _, second_kind = maps[-4:]
+    text[:], leftward[:] = -20, -leftward_logit
+    text[28:32, 20:60], leftward[28:32, 20:60] = 20, leftward_logit
+    second_kind += np.log(3)
+    found = SceneFeatures.of(maps, (300, 400), ViewingGeometry.flat(400, 300, 12))
+    assert found.direction == pytest.approx(direction)
+    assert found.line_starts[30].argmax() == start
+    assert found.kinds == pytest.approx([0.25, 0.75])
 
 
 @pytest.mark.parametrize("px_per_deg", [8, 12])
@@ -43,5 +58,7 @@ def test_fitting_on_sampled_cells_recovers_the_density():
         row, column = np.divmod(draw_cells(np.exp(each.log_density(truth)), rng.random(2000)), 80)
         choices.append(each.choices((np.column_stack([column, row]) + 0.5) * 5))
     fitted = most_likely(choices, np.zeros(FEATURES), np.ones(FEATURES))
-    real, found = (scenes[0].log_density(weights) for weights in (truth, fitted))
-    assert (np.exp(real) * (real - found)).mean() < 0.005
+    rest = most_likely([c.given(truth / 2) for c in choices], np.zeros(FEATURES), np.ones(FEATURES))
+    real = scenes[0].log_density(truth)
+    for weights in fitted, truth / 2 + rest:
+        assert (np.exp(real) * (real - scenes[0].log_density(weights))).mean() < 0.005

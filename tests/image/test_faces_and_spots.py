@@ -35,3 +35,13 @@ def test_hot_spots_are_the_peaks_with_their_shares():
     path = likely_path(fv.Prediction(values, image), image, np.empty((0, 2)), 2)
     assert path.ravel() == pytest.approx([300, 60, 80, 200], abs=3)
     assert hot_spots(np.ones((3, 4)), image) == []
+
+
+def test_the_likely_path_ends_rather_than_rest_on_blank_space():
+    pixels = np.full((300, 400), 255, np.uint8)
+    pixels[46:54, 56:64] = pixels[246:254, 296:304] = 225
+    image = fv.Image(pixels).seen(px_per_deg=20)
+    x, y = cell_centres(image.shape, image.shape)
+    values = np.exp(-np.hypot(x - 130, y - 110) / 100)
+    path = likely_path(fv.Prediction(values, image), image, np.empty((0, 2)))
+    assert path.ravel() == pytest.approx([60, 50, 300, 250], abs=8)

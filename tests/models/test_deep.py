@@ -11,16 +11,18 @@ from scipy.special import erf, softmax
 
 import foveate
 from foveate import FoveateError, Image
-from foveate.core.grid import lookup
+from foveate.core.grid import lookup, resample
 from foveate.image.onnx_graph import Graph
 from foveate.image.patches import network_inputs
-from foveate.image.vit import TAPS, add_backbone
+from foveate.image.vit import add_backbone
 from foveate.models.deep import network
 from foveate.models.deep.backbone import checkpoint, named_checkpoint
 from foveate.models.deep.model import WEIGHTS, Deep
 from foveate.models.model_file import ModelFile
 from foveate.runtime.cache import cache_folder, caching
 from foveate.runtime.threads import in_threads
+
+TAPS = (6, 8, 10)
 
 
 @pytest.fixture(scope="module")
@@ -79,9 +81,9 @@ def test_the_graph_is_dinov2(model, quantised, error):
     weights = safetensors.numpy.load(checkpoint(named_checkpoint(None)))
     pixels = notice(140, 98, (60, 50)).pixels
     graph = Graph()
-    tokens = add_backbone(graph, weights.get, quantised=quantised)
+    tokens = add_backbone(graph, weights.get, TAPS, quantised=quantised)
     session = network._start(graph.serialised({"tokens": tokens}))
-    found = session.run(None, network_inputs(pixels, (7, 10)))[0][0]
+    found = session.run(None, network_inputs(pixels))[0][0]
     assert (found - np.concatenate(list(plain_dinov2(weights, pixels)), axis=2)).std() < error
 
 
@@ -168,6 +170,30 @@ def test_files_with_other_weights_are_refused():
             Deep.from_file(replace(file, arrays=file.arrays | {"attraction": attraction}))
 
 
+@pytest.mark.parametrize(
+    "settings", [{"taps": [6, 8]}, {"taps": [6, 8, 13]}, {"passes": 0}, {"depth": 3}]
+)
+def test_a_file_whose_settings_do_not_fit_is_refused(settings, tmp_path):
+    file = ModelFile.load(WEIGHTS)
+    replace(file, settings=file.settings | settings).save(tmp_path / "odd.safetensors")
+    with pytest.raises(FoveateError, match="damaged"):
+        foveate.model(tmp_path / "odd.safetensors")
+
+
+def test_a_file_may_have_other_members_blocks_and_taps(model):
+    file = ModelFile.load(WEIGHTS)
+    members = len(file.arrays["readout.project.bias"])
+    arrays = {
+        name: array[:2] if name.startswith("readout") and len(array) == members else array
+        for name, array in file.arrays.items()
+        if ".2." not in name
+    }
+    other = Deep.from_file(
+        replace(file, arrays=arrays, settings={"patches": 99, "taps": [6, 8, 9]})
+    )
+    assert peak(other.predict(notice()).map) == pytest.approx((90, 80), abs=40)
+
+
 def bits(model, study):
     """Static and next-fixation log-likelihoods."""
     rows = []
@@ -185,6 +211,31 @@ def test_it_predicts_real_viewers_and_better_with_their_history(model, data):
     static, with_history = bits(model, study.subset(study.names[::8]))
     assert static > 2.4
     assert with_history > static + 0.4
+
+
+def test_it_predicts_adverts_and_pages_that_it_was_not_fitted_on(backbone, data):
+    deep = Deep()
+    for folder, least_bits in ("adverts-test", 1.75), ("pages", 1.25):
+        study, rows = foveate.Study.open(data / folder), []
+        for name in study.names[1::8]:
+            assert not deep.was_fitted_on(study.stimulus(name))
+            values = deep.predict(study.stimulus(name)).values
+            points = np.vstack([path.points[path.index > 0] for path in study.scanpaths(name)])
+            rows += list(lookup(values, points, study.shape(name)) * values.size)
+        assert np.log2(rows).mean() > least_bits
+
+
+def test_a_page_moved_by_five_pixels_keeps_its_shares(backbone, data):
+    study, changes = foveate.Study.open(data / "pages"), []
+    for name in study.names[1::16]:
+        pixels = study.stimulus(name).pixels
+        first, second = (
+            Deep().predict(Image(crop.copy()), px_per_deg=19.6).map
+            for crop in (pixels[:-5, :-5], pixels[5:, 5:])
+        )
+        before, after = (resample(each, (10, 10)) for each in (first[5:, 5:], second[:-5, :-5]))
+        changes += list(np.abs(after / before - 1)[before > before.mean() / 2])
+    assert np.median(changes) < 0.07
 
 
 def test_fitting_helps_on_other_pictures_and_survives_saving(model, data, tmp_path):

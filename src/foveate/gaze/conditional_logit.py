@@ -5,7 +5,7 @@ enough, once each is weighted against its chance of being drawn.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Choices:
     @property
     def count(self) -> float:
         return self.per_set * len(self.features)
+
+    def given(self, weights: Floats) -> "Choices":
+        """The same problem, in what is to be added to these weights."""
+        return replace(self, offset=self.offset + weights.astype(np.float32) @ self.features)
 
     def log_likelihood(self, weights: Floats) -> float:
         """In nats, up to a constant."""

@@ -17,6 +17,8 @@ from foveate.gaze.conditional_logit import Choices, draw_cells
 from foveate.gaze.static_density import SceneFeatures
 
 CUES = 28
+READING_CUES = 7
+"""These follow the others, and bypass the network."""
 MEMORY = 12
 """How many fixations count, the current one included."""
 FARTHEST_DEG = 35
@@ -26,9 +28,13 @@ TYPICAL = {
     **{0: 1.0, 1: 1.0, 2: 1.5},  # Keep to what attracts most,
     **{21: -1.0, 23: -1.0},  # and to the middle;
     **{12: -2.5, 13: -1.5, 14: -0.5},  # return less to one's own earlier fixations;
-    **{3: 0.65, 4: -0.7},  # and restore the lengths of saccades.
+    **{3: 0.65, 4: -0.7},  # restore the lengths of saccades;
+    **{-7: 1.5, -6: -1.5, -5: 3.0, -4: 5.0},  # and read each line onwards from its start.
 }
-"""Changes to the weights of cues, by number, chosen by ScanMatch on held-out training pictures."""
+"""Changes to the weights of cues, by number, chosen by ScanMatch on held-out training pictures.
+
+Those for reading were set on made-up documents, with no gaze.
+"""
 _NEARBY_DEG = 2.0
 _ROWS_AT_ONCE = 32
 
@@ -40,17 +46,17 @@ class SaccadeWeights:
     second: Floats
     """(hidden, hidden + 1)."""
     last: Floats
-    """(CUES + hidden,): the weights of `terms`. Fitting to a study changes only these."""
+    """(CUES + hidden + READING_CUES,): the weights of `terms`. Fitting changes only these."""
 
     def terms(self, cues: Floats) -> Floats:
-        """(sets, CUES, places) to the same with the network's hidden units after the cues."""
-        hidden = cues
+        """(sets, cues, places) to the same with the network's hidden units after the first CUES."""
+        hidden = cues[:, :CUES]
         for layer in (self.first, self.second):
             hidden = np.ascontiguousarray(layer[:, :-1]) @ hidden
             hidden += layer[:, -1:]
             # Against an array, this is six times as fast as against a single 0.
             np.maximum(hidden, np.zeros_like(hidden[:1]), out=hidden)
-        return np.concatenate([cues, hidden], axis=1)
+        return np.concatenate([cues[:, :CUES], hidden, cues[:, CUES:]], axis=1)
 
     def typical(self) -> "SaccadeWeights":
         """A viewer with fewer whims.
@@ -132,11 +138,12 @@ class SimulatedObserver:
 
     @cached_property
     def _maps(self) -> Floats:
-        """(rows, maps, columns): the static map, two blurrier ones, and the content's direction."""
+        """(rows, maps, columns): the static map, two blurrier, three of layout, and the content."""
         content = self.scene.content
+        layout = self.scene.text, self.scene.line_starts, self.scene.filled[0]
         direction = content / np.sqrt(np.square(content).sum(axis=0) + 1e-6)
         blurred = np.log(self.scene.blurred[1::2] + 0.05)
-        return np.stack([self.log_density, *blurred, *direction], axis=1)
+        return np.stack([self.log_density, *blurred, *layout, *direction], axis=1)
 
     def _maps_at(self, points: Floats) -> Floats:
         """The maps under (..., 2) points, along a last axis."""
@@ -150,7 +157,7 @@ class SimulatedObserver:
     def _cues(
         self, recent: Floats, number: Floats, x: Floats, y: Floats, maps: Floats
     ) -> tuple[Floats, Floats]:
-        """Cues (sets, CUES, places) and offsets (sets, places) at the places x, y.
+        """Cues (sets, cues, places) and offsets (sets, places) at the places x, y.
 
         `recent` is (sets, MEMORY, 2) and `number` (sets, 1). Either may have one set for all.
         """
@@ -174,24 +181,52 @@ class SimulatedObserver:
         on = happened * np.square(1.5 / (1.5 + squared_deg2))
         around = happened * np.square(12 / (12 + squared_deg2))
         seen = self._maps_at(recent)
-        earlier = (happened * seen)[:, 1:, 3:].sum(axis=1) / np.clip(number, 1, MEMORY - 1)
-        likeness = np.stack([seen[:, 0, 3:], seen[:, 1, 3:], earlier], axis=1) @ maps[:, 3:]
+        earlier = (happened * seen)[:, 1:, 6:].sum(axis=1) / np.clip(number, 1, MEMORY - 1)
+        likeness = np.stack([seen[:, 0, 6:], seen[:, 1, 6:], earlier], axis=1) @ maps[:, 6:]
         place_x, place_y = (part.clip(-1, 1) for part in self.scene.place(x, y))
+        # Whatever leans to one side is mirrored for a script that runs leftward.
+        script = self.scene.direction
+        # Nobody is reading at the start point, whatever lies under it.
+        text_here = seen[:, 0, 3:4] * (number > 0)
         cues: list[Floats] = [
             *(maps[:, n] / 2 for n in range(3)),
             *(np.log(within_deg + 0.3) - 1.5, within_deg / 10 - 1, on[:, 0]),
-            *(cos, sin, cos * cos, np.abs(cos * sin) * 2, onward, np.square(onward * onward)),
+            *(
+                cos * script,
+                sin,
+                cos * cos,
+                np.abs(cos * sin) * 2,
+                onward,
+                np.square(onward * onward),
+            ),
             *(on[:, 1], on[:, 2], on[:, 3:].sum(axis=1)),
             *(around[:, 1], np.log(around[:, 1:].sum(axis=1) + 0.1) / 2),
             *(likeness[:, n] for n in range(3)),
-            *(place_x, place_x * place_x, place_y, place_y * place_y),
+            *(place_x * script, place_x * place_x, place_y, place_y * place_y),
             *(np.log(np.minimum(last_deg, FARTHEST_DEG) + 0.3) - 1, seen[:, 0, :1] / 2),
             *(1 / (1 + number), np.log1p(np.minimum(number, 20)) - 1.5),
+            *_reading_cues(right[:, 0] * script, below[:, 0], text_here, maps[:, 3:6]),
         ]
-        stacked = np.empty((len(maps), CUES, maps.shape[2]), np.float32)
+        stacked = np.empty((len(maps), len(cues), maps.shape[2]), np.float32)
         for n, cue in enumerate(cues):
             stacked[:, n] = cue
         return stacked, maps[:, 0] - 4 * np.log(np.maximum(length_deg / FARTHEST_DEG, 1))
+
+
+def _reading_cues(
+    ahead_deg: Floats, below_deg: Floats, text_here: Floats, layout: Floats
+) -> list[Floats]:
+    """Steps along a line of text, back along it, to the next line, and into text from outside."""
+    text, line_starts, filled = layout.swapaxes(0, 1)
+    reading = text_here * text
+    # A bump that peaks at a step of 3°, within about half a degree of the line.
+    along = 6 * ahead_deg / (9 + ahead_deg * ahead_deg) * np.square(1 / (1 + below_deg * below_deg))
+    lower = np.maximum(4 * below_deg / (4 + below_deg * below_deg), 0)
+    return [
+        *(reading * np.maximum(along, 0), reading * np.maximum(-along, 0)),
+        *(text_here * line_starts * lower, (1 - text_here) * line_starts),
+        *(reading, text, filled / 2),
+    ]
 
 
 def _recent(path: Floats, numbers: np.ndarray) -> tuple[Floats, Floats]:

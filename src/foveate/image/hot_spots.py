@@ -9,6 +9,7 @@ from foveate.core.arrays import Floats
 from foveate.core.grid import as_density, cell_centres, degree_grid
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction
+from foveate.image.blank_space import blank_cells
 
 RADIUS_DEG = 1.5
 # A place counts only if it draws this many times what chance would.
@@ -39,12 +40,20 @@ def hot_spots(values: Floats, image: Image, count: int = 5) -> list[HotSpot]:
 
 
 def likely_path(prediction: Prediction, image: Image, history: Floats, count: int = 6) -> Floats:
-    """After `history`, each time the likeliest next place that has not been visited yet."""
+    """After `history`, each time the likeliest next place that is neither visited nor blank.
+
+    The path ends early if no such place is left.
+    """
     grid = degree_grid(image.shape, image.viewing.px_per_deg)
     x, y = cell_centres(grid, image.shape)
+    blank = blank_cells(image.pixels, grid)
+    # The likeliest step of an erratic viewer is always the shortest one allowed.
+    follow = prediction.typical_next or prediction.next_fixation
     path = history
     for _ in range(count):
-        height = _smoothed(as_density(prediction.values_given(path), grid), image)
+        values = follow(np.vstack([image.viewing.start, path])) if follow else prediction.values
+        height = _smoothed(as_density(values, grid), image)
+        height[blank] = 0
         for visited in path:
             height[image.viewing.angle_deg(visited, x, y) < 2 * RADIUS_DEG] = 0
         # The first step must leave the start, though it need not go as far.

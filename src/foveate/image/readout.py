@@ -1,7 +1,8 @@
 """The small trained networks that turn a transformer's tokens into a map, as an ONNX graph.
 
 Each member projects the tokens, mixes neighbours in blocks after Liu et al. 2022 (A ConvNet for
-the 2020s), and doubles the resolution twice. The members' logits are averaged.
+the 2020s), and doubles the resolution twice. The members' logits are averaged. Each has a head
+for each way of viewing, and the kind of picture decides how those are mixed.
 """
 
 from collections.abc import Callable, Mapping
@@ -9,9 +10,8 @@ from collections.abc import Callable, Mapping
 from foveate.core.arrays import Floats
 from foveate.image.onnx_graph import Graph
 from foveate.image.patches import CELLS_PER_PATCH
-from foveate.image.vit import TAPS, WIDTH
+from foveate.image.vit import WIDTH
 
-BLOCKS = 3
 _CHANNELS_FIRST = [0, 3, 1, 2]
 _CHANNELS_LAST = [0, 2, 3, 1]
 
@@ -21,26 +21,33 @@ Layers = Callable[[str], tuple[Floats, Floats]]
 def add_readout(graph: Graph, weights: Mapping[str, Floats], tokens: str) -> str:
     """From `add_backbone`'s tokens to (1, channels, rows, columns).
 
-    The first channels are the logits of each patch's cells, row by row. The rest describe its
-    content. All weights but the content's have a first axis of members.
+    The first channels are the logits of each patch's cells, row by row. Then come its content,
+    and the probes' logits: of text, of a leftward script, and of each kind of picture. The
+    members' weights have a first axis of members.
     """
 
     def layers_of(member: int) -> Layers:
         return lambda name: (weights[f"{name}.weight"][member], weights[f"{name}.bias"][member])
 
     members = range(len(weights["project.bias"]))
-    logits = graph("Mean", *(_member(graph, layers_of(n), tokens) for n in members))
-    last_tap = graph("Slice", tokens, [(len(TAPS) - 1) * WIDTH], [len(TAPS) * WIDTH], [3])
+    blocks = sum(name.startswith("near.") for name in weights) // 2
+    heads = graph("Mean", *(_member(graph, layers_of(n), blocks, tokens) for n in members))
+    last_tap = graph("Slice", tokens, [-WIDTH], [2**31], [3])
     content = graph.linear(last_tap, weights["content.weight"], weights["content.bias"])
+    probes = graph.linear(tokens, weights["probes.weight"], weights["probes.bias"])
+    kinds = graph("Slice", graph("ReduceMean", probes, axes=[1, 2]), [2], [2**31], [3])
+    shares = graph("MatMul", graph("Softmax", kinds), weights["head_shares"])
+    mixed = graph("Mul", heads, graph("Transpose", shares, perm=_CHANNELS_FIRST))
+    logits = graph("ReduceSum", mixed, [1])
     return graph(
         "Concat",
         graph("SpaceToDepth", logits, blocksize=CELLS_PER_PATCH),
-        graph("Transpose", content, perm=_CHANNELS_FIRST),
+        graph("Transpose", graph("Concat", content, probes, axis=3), perm=_CHANNELS_FIRST),
         axis=1,
     )
 
 
-def _member(graph: Graph, layer: Layers, tokens: str) -> str:
+def _member(graph: Graph, layer: Layers, blocks: int, tokens: str) -> str:
     def convolved(x: str, name: str, groups: int = 1) -> str:
         weight, bias = layer(name)
         return graph("Conv", x, weight, bias, pads=[weight.shape[-1] // 2] * 4, group=groups)
@@ -50,7 +57,7 @@ def _member(graph: Graph, layer: Layers, tokens: str) -> str:
 
     width = len(layer("project")[1])
     x = graph.gelu(graph.quantised_linear(tokens, *layer("project")))
-    for block in range(BLOCKS):
+    for block in range(blocks):
         near = convolved(graph("Transpose", x, perm=_CHANNELS_FIRST), f"near.{block}", width)
         whole = graph.linear(graph("ReduceMean", x, axes=[1, 2]), *layer(f"whole.{block}"))
         context = graph("Add", graph("Transpose", near, perm=_CHANNELS_LAST), whole)

@@ -3,7 +3,7 @@
 Oquab et al. 2023, DINOv2: learning robust visual features without supervision.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from foveate.image.patches import PATCH_PX, POSITIONS
 
 WIDTH = 384
 HEADS = 6
-TAPS = (6, 8, 10)
-"""The blocks whose tokens are read. The last two of the twelve add little, and are not run."""
+DEPTH = 12
 EXACT_BLOCKS = 2
 """These stay in floats: rounding there erases the faint signal on flat colour, as in posters."""
 
@@ -26,22 +25,27 @@ Tensors = Callable[[str], Floats]
 Linear = Callable[[str, Floats, Floats], str]
 
 
-def add_backbone(graph: Graph, tensor: Tensors, *, quantised: bool = True) -> str:
-    """From `network_inputs` to the normalised tokens of every tap: (1, rows, columns, width)."""
+def add_backbone(
+    graph: Graph, tensor: Tensors, taps: Sequence[int], *, quantised: bool = True
+) -> str:
+    """From `network_inputs` to the normalised tokens after these blocks, side by side.
+
+    They are (1, rows, columns, width). Blocks after the last tap are not run.
+    """
     patches = _embedded(graph, tensor)
     grid = graph("Concat", [1], graph("Shape", patches), axis=0)
     first = tensor("embeddings.cls_token") + tensor("embeddings.position_embeddings")[:, :1]
     x = graph("Concat", first, graph("Reshape", patches, [1, -1, WIDTH]), axis=1)
-    taps = []
-    for block in range(max(TAPS)):
+    tapped = []
+    for block in range(max(taps)):
         linear = graph.quantised_linear if quantised and block >= EXACT_BLOCKS else graph.linear
         prefix = f"encoder.layer.{block}."
         x = graph("Add", x, _attention(graph, linear, tensor, prefix, x))
         x = graph("Add", x, _perceptron(graph, linear, tensor, prefix, x))
-        if block + 1 in TAPS:
+        if block + 1 in taps:
             tokens = graph("Slice", graph.normalised(x, WIDTH), [1], [2**31], [1])
-            taps.append(graph("Reshape", tokens, grid))
-    return graph("Concat", *taps, axis=3)
+            tapped.append(graph("Reshape", tokens, grid))
+    return graph("Concat", *tapped, axis=3)
 
 
 def _embedded(graph: Graph, tensor: Tensors) -> str:

@@ -14,7 +14,7 @@ from foveate.core.training_set import History, TrainingSet
 from foveate.runtime.atomic_write import write_bytes
 from foveate.runtime.files_read import note_read
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SHIPPED = Path(__file__).parents[1] / "weights"
 
 

@@ -1,6 +1,8 @@
 """The default model: a frozen DINOv2, a small trained readout, and a model of the next fixation."""
 
 import copy
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 from functools import cache, partial
 from os import PathLike
 from typing import Self
@@ -8,8 +10,7 @@ from typing import Self
 import numpy as np
 
 from foveate.core.arrays import Floats
-from foveate.core.errors import FoveateError, UsageError
-from foveate.core.grid import Shape
+from foveate.core.errors import UsageError
 from foveate.core.image import Image
 from foveate.core.prediction import Prediction
 from foveate.core.scanpath import Observations
@@ -17,27 +18,26 @@ from foveate.core.training_set import History
 from foveate.gaze.durations import DurationWeights
 from foveate.gaze.next_fixation import SaccadeWeights
 from foveate.gaze.static_density import SceneFeatures
-from foveate.image.patches import is_blank, patch_grid, unpacked
+from foveate.image.blank_space import is_blank
+from foveate.image.patches import patch_grid, unpacked
 from foveate.image.scrolling import by_screen
 from foveate.models.base import ImageModel
+from foveate.models.deep.architecture import Architecture
 from foveate.models.deep.network import Network
-from foveate.models.deep.observer_parameters import ObserverParameters
+from foveate.models.deep.observer_parameters import KindChanges, ObserverParameters
 from foveate.models.model_file import SHIPPED, ModelFile
 from foveate.runtime.cache import cached
 
 WEIGHTS = SHIPPED / "deep.safetensors"
-PATCHES = 1000
+PATCHES = 1120
 FAST_PATCHES = 475
 PATCHES_RANGE = (16, 4000)
-FULL_DETAIL_DEG2 = 450
-"""A picture seen smaller than this, in square degrees, gets fewer patches in proportion."""
-LEAST_DETAIL = 0.2
 
 
 class Deep(ImageModel):
     """`backbone` is a folder with DINOv2's weights, which are otherwise downloaded at first use.
 
-    `patches` is about how many squares of 14 pixels the network reads; time grows a little faster.
+    `patches` is about how many squares of 14 pixels the network reads, in all its passes.
     """
 
     uses_gaze = True
@@ -54,16 +54,17 @@ class Deep(ImageModel):
                 "patches must be from {} to {}, not {}.".format(*PATCHES_RANGE, patches)
             )
         file = file or _shipped()
-        arrays, self.fitted_on = file.arrays, file.fitted_on
+        self.architecture = replace(Architecture(**file.settings), patches=patches)
+        arrays, self.fitted_on = self.architecture.completed(file.arrays), file.fitted_on
         self.method = "a readout of DINOv2 (Oquab et al. 2023) with a model of the next fixation"
-        self.method += "" if patches == PATCHES else f", on {patches} patches in place of {PATCHES}"
+        self.method += "" if patches == PATCHES else f", on {patches} patches"
         self.name = "deep-fast" if patches == FAST_PATCHES else "deep"
-        self.patches = patches
-        self.network = Network(_part(arrays, "readout"), backbone)
+        self.network = Network(_part(arrays, "readout"), self.architecture.taps, backbone)
         self.parameters = ObserverParameters(
             arrays["attraction"],
             SaccadeWeights(**_part(arrays, "saccades")),
             DurationWeights(**_part(arrays, "durations")),
+            KindChanges(**_part(arrays, "by_kind")),
         )
 
     @classmethod
@@ -76,7 +77,8 @@ class Deep(ImageModel):
         self.network.session()
 
     def on_image(self, image: Image) -> Prediction:
-        viewer, saccades = self.parameters.viewer(self.scene(image)), self.parameters.saccades
+        scene = self.scene(image)
+        viewer, saccades = self.parameters.viewer(scene), self.parameters.saccades_on(scene)
         return Prediction(
             np.exp(viewer.log_density) / viewer.log_density.size,
             image,
@@ -87,8 +89,7 @@ class Deep(ImageModel):
         )
 
     def scene(self, image: Image) -> SceneFeatures:
-        maps = by_screen(image, self._on_screen)
-        return SceneFeatures(maps[0] / maps[0].mean(), maps[1:], image.shape, image.viewing)
+        return SceneFeatures.of(by_screen(image, self._on_screen), image.shape, image.viewing)
 
     def fit(self, study: Observations, *, rng: int = 0) -> Self:
         """A new model, adapted to a study's viewers and screen. The network stays as it is."""
@@ -99,43 +100,40 @@ class Deep(ImageModel):
         return fitted
 
     def save(self, path: str | PathLike[str]) -> None:
-        model_file(self.network, self.parameters, self.fitted_on, self.patches).save(path)
+        model_file(self.architecture, self.network.readout, self.parameters, self.fitted_on).save(
+            path
+        )
 
     @classmethod
     def from_file(cls, file: ModelFile, backbone: str | PathLike[str] | None = None) -> Self:
-        if _shapes(file) != _shapes(_shipped()):
-            raise FoveateError("its weights are not those of this version's deep model")
-        if not all(np.isfinite(array).all() for array in file.arrays.values()):
-            raise FoveateError("some of its weights are not numbers")
         return cls(backbone, patches=file.settings["patches"], file=file)
 
     def _on_screen(self, image: Image) -> Floats:
-        grid = self._grid(image)
-        run = partial(self.network.run, image.pixels, grid)
-        maps = unpacked(cached(run, lambda: (self.network.digest, image.digest, grid)))
+        across, down = image.viewing.px_per_deg_xy
+        width_deg, height_deg = image.width / across, image.height / down
+        passes, patches = self.architecture.passes_and_patches(width_deg * height_deg)
+        grid = patch_grid(width_deg / height_deg, patches)
+        run = partial(self.network.run, image.pixels, grid, passes)
+        output = cached(run, lambda: (self.network.digest, image.digest, grid, passes))
+        maps = unpacked(output, passes)
         # Each screen of a page holds as much attention as the next, unless there is nothing on it.
         maps[0] *= 0.01 if is_blank(image.pixels) else 1
         return maps
 
-    def _grid(self, image: Image) -> Shape:
-        across, down = image.viewing.px_per_deg_xy
-        width_deg, height_deg = image.width / across, image.height / down
-        detail = min(1, max(LEAST_DETAIL, width_deg * height_deg / FULL_DETAIL_DEG2))
-        return patch_grid(width_deg / height_deg, self.patches * detail)
-
 
 def model_file(
-    network: Network, parameters: ObserverParameters, fitted_on: History, patches: int = PATCHES
+    architecture: Architecture,
+    readout: Mapping[str, Floats],
+    parameters: ObserverParameters,
+    fitted_on: History,
 ) -> ModelFile:
-    parts = {
-        "readout": network.readout,
-        "saccades": vars(parameters.saccades),
-        "durations": vars(parameters.durations),
+    parts = {"readout": readout}
+    parts |= {
+        part: vars(getattr(parameters, part)) for part in ("saccades", "durations", "by_kind")
     }
     arrays = {f"{part}.{name}": each for part in parts for name, each in parts[part].items()}
-    return ModelFile(
-        "deep", {"patches": patches}, arrays | {"attraction": parameters.attraction}, fitted_on
-    )
+    arrays["attraction"] = parameters.attraction
+    return ModelFile("deep", asdict(architecture), arrays, fitted_on)
 
 
 @cache
@@ -146,7 +144,3 @@ def _shipped() -> ModelFile:
 def _part(arrays: dict[str, np.ndarray], part: str) -> dict[str, np.ndarray]:
     prefix = f"{part}."
     return {name[len(prefix) :]: each for name, each in arrays.items() if name.startswith(prefix)}
-
-
-def _shapes(file: ModelFile) -> dict[str, tuple[int, ...]]:
-    return {name: array.shape for name, array in file.arrays.items()}

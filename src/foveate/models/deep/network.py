@@ -3,7 +3,7 @@
 import hashlib
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from foveate.core.arrays import Floats, Pixels
 from foveate.core.grid import Shape
-from foveate.image.patches import network_inputs
+from foveate.image.patches import network_inputs, network_pixels, packed, pass_offsets
 from foveate.models.deep.backbone import checkpoint, named_checkpoint
 from foveate.runtime.cache import cache_folder, code_digest, load, store
 from foveate.runtime.threads import cores
@@ -29,16 +29,19 @@ _opening = threading.Lock()
 @dataclass(frozen=True, eq=False)
 class Network:
     readout: Mapping[str, Floats]
+    taps: Sequence[int]
     backbone: str | PathLike[str] | None = None
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(safetensors.numpy.save(dict(self.readout))).hexdigest()[:24]
+        content = safetensors.numpy.save(dict(self.readout)) + repr(list(self.taps)).encode()
+        return hashlib.sha256(content).hexdigest()[:24]
 
-    def run(self, pixels: Pixels, grid: Shape) -> Floats:
+    def run(self, pixels: Pixels, grid: Shape, passes: int) -> Floats:
         """(channels, *grid), which `unpacked` explains."""
-        output: Floats = self.session().run(None, network_inputs(pixels, grid))[0][0]
-        return output
+        session, seen = self.session(), network_pixels(pixels, grid)
+        inputs = (network_inputs(seen, offset) for offset in pass_offsets(passes))
+        return packed([session.run(None, each)[0][0] for each in inputs], seen)
 
     def session(self) -> Any:
         named = named_checkpoint(self.backbone)
@@ -56,7 +59,7 @@ class Network:
         from foveate.image.vit import add_backbone
 
         graph = Graph()
-        tokens = add_backbone(graph, tensors.__getitem__)
+        tokens = add_backbone(graph, tensors.__getitem__, self.taps)
         tensors.clear()
         content = graph.serialised({"output": add_readout(graph, self.readout, tokens)})
         store(path, content, code_digest())
