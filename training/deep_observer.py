@@ -15,7 +15,7 @@ from foveate.gaze import durations
 from foveate.gaze.conditional_logit import Choices, most_likely, variances
 from foveate.gaze.durations import DurationWeights, duration_features
 from foveate.gaze.next_fixation import READING_CUES, SimulatedObserver
-from foveate.gaze.static_density import FEATURES, SceneFeatures
+from foveate.gaze.static_density import BLURS_DEG, FEATURES, FLOORS, SceneFeatures
 from foveate.models.deep.observer_parameters import FIRMNESS, KindChanges, ObserverParameters
 
 KINDS = PHOTOGRAPH, ADVERT, PAGE, RENDER = range(4)
@@ -25,6 +25,8 @@ KIND_FEATURES = np.flatnonzero(FIRMNESS == 1)
 """Those whose weights a kind may change: all but the tastes for content."""
 READING = list(range(-READING_CUES, 0))
 PAGE_CUES = [0, 2, 3, 4, 6, 7, 8, 9, 12, 16, 20, 22, *READING]
+RENDER_BLUR = 0.85
+"""On a render, this much weight moves from the sharpest map to that of 1.5°. Chosen on SAL3D."""
 
 Scenes = Sequence[tuple[Study, str, SceneFeatures]]
 
@@ -47,10 +49,11 @@ def fit_photographs(photographs: Mapping[str, Scenes]) -> ObserverParameters:
         alternatives.append(tuple(map(np.concatenate, zip(*own, strict=True))))
     saccades = trained_saccades(alternatives, [HABIT_SHARES[source] for source in photographs])
     typical = DurationWeights(np.log(200) * np.eye(durations.FEATURES)[0], np.array([0.5]))
-    none = (np.zeros((len(KINDS), len(each)), np.float32) for each in (attraction, saccades.last))
-    return ObserverParameters(
-        attraction, saccades, typical.adapted(rows, durations_ms), KindChanges(*none)
+    by_kind = KindChanges(
+        *(np.zeros((len(KINDS), len(each)), np.float32) for each in (attraction, saccades.last))
     )
+    by_kind.attraction[RENDER, [0, BLURS_DEG.index(1.5) * len(FLOORS)]] = -RENDER_BLUR, RENDER_BLUR
+    return ObserverParameters(attraction, saccades, typical.adapted(rows, durations_ms), by_kind)
 
 
 def _attraction(photographs: Mapping[str, Scenes]) -> np.ndarray:

@@ -268,8 +268,8 @@ class Page:
                 break
             chosen.append(word)
             length += more
-        left += self.alignment * (right - left - length)
         if chosen:
+            left += self.alignment * (right - left - length)
             box = self._placed((left, y, left + length, y + 1.2 * type_px))
             self.draw.text(box[:2], " ".join(chosen), ink, font)
             self.mark.rectangle(box, TEXT)

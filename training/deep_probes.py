@@ -31,9 +31,11 @@ def trained_probes(pages: Sequence[Pages], kinds: Sequence[Sequence[np.ndarray]]
             kind_of += [kind] * len(stored)
             is_leftward += list(leftward.get(id(stored), np.zeros(len(stored))))
     script = _logistic(np.array(writing), np.eye(2)[np.array(is_leftward, int)], 5e-4)
+    # Leftward scripts are rare here. This puts the turn between them and Latin in other fonts.
+    script = 1.5 * (script[1] - script[0] + 1.2 * np.eye(len(text))[-1])
     # Doubt in the labels keeps the logits small, so that a picture moves gently between kinds.
     doubted = 0.98 * np.eye(len(kinds))[kind_of] + 0.02 / len(kinds)
-    return np.vstack([text, script[1] - script[0], _logistic(np.array(means), doubted, 2e-3)])
+    return np.vstack([text, script, _logistic(np.array(means), doubted, 2e-3)])
 
 
 def _text_probe(pages: Sequence[Pages]) -> np.ndarray:
