@@ -18,6 +18,7 @@ from foveate.metrics.distribution import cc, fixation_density
 from foveate.metrics.fixation import auc, log_likelihood, nss
 from foveate.metrics.references import CentreBias, OtherViewers, StimulusGaze
 from foveate.metrics.scanpaths import scanmatch
+from foveate.models.deep import Deep
 from foveate.runtime.cache import caching
 from foveate.runtime.threads import in_threads
 
@@ -201,6 +202,8 @@ def main():
         for title, study in ("Photographs", photographs), ("Adverts", adverts), ("Pages", pages):
             print_table([title, "bits", "NSS", "AUC", "CC"], accuracy(models, study))
         print_table(["A page", "median %", "90th percentile"], steadiness(models[0], pages))
+        finer = steadiness(Deep(patches=1680), pages)
+        print_table(["With 1,680 patches", "median %", "90th percentile"], finer)
         typical, exact = (dict(sampled(models[0], photographs, each)) for each in (True, False))
         rows = ((label, typical[label], exact[label]) for label in typical)
         print_table(["Sampled scanpaths", "default", "typical=False"], rows)

@@ -40,7 +40,7 @@ from foveate.models.deep.architecture import Architecture
 from foveate.models.deep.model import PATCHES, WEIGHTS, Deep, model_file
 from foveate.runtime.atomic_write import atomic
 
-ARCHITECTURE = Architecture(PATCHES, passes=2, taps=TAPS, full_detail_deg2=520)
+ARCHITECTURE = Architecture(PATCHES, passes=3, taps=TAPS, full_detail_deg2=520)
 MEMBERS = 4
 FOLDS = 5
 TEACHER = Recipe(

@@ -4,14 +4,19 @@ import sys
 from dataclasses import replace
 
 import cv2
+import matplotlib
 import numpy as np
+import PIL.features
+import PIL.Image
 import pytest
 import safetensors.numpy
+from PIL import ImageDraw, ImageFont
 from scipy.special import erf, softmax
 
 import foveate
 from foveate import FoveateError, Image
 from foveate.core.grid import lookup, resample
+from foveate.image.hot_spots import likely_path
 from foveate.image.onnx_graph import Graph
 from foveate.image.patches import network_inputs
 from foveate.image.vit import add_backbone
@@ -94,6 +99,28 @@ def test_the_graph_is_dinov2(model, quantised, error):
 )
 def test_a_lone_word_draws_the_eye(model, size, at):
     assert peak(model.predict(notice(*size, at)).map) == pytest.approx(at, abs=25)
+
+
+@pytest.mark.parametrize(
+    ("line", "direction"),
+    [
+        ("The committee met on Tuesday to discuss the new library", 1),
+        ("اجتمعت اللجنة يوم الثلاثاء لمناقشة المكتبة الجديدة واتفقت على العمل", -1),
+        ("הוועדה נפגשה ביום שלישי כדי לדון בספרייה החדשה והסכימה להתחיל", -1),
+    ],
+    ids=["English", "Arabic", "Hebrew"],
+)
+def test_the_likely_path_reads_in_the_scripts_direction(backbone, line, direction):
+    if direction < 0 and not PIL.features.check("raqm"):
+        pytest.skip("Pillow cannot set this script without FriBiDi")
+    page = PIL.Image.new("RGB", (1200, 750), "white")
+    font = ImageFont.truetype(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf", 32)
+    for y in range(150, 600, 100):
+        ImageDraw.Draw(page).text((600, y), line, "black", font, anchor="mm")
+    image = Image(np.asarray(page)).seen(px_per_deg=30)
+    x, y = likely_path(Deep().predict(image), image, np.empty((0, 2))).T
+    assert np.abs(y % 100 - 50).max() < 22
+    assert (np.diff(x) * direction > 0).sum() >= 4
 
 
 def test_a_page_is_read_to_its_end(model):
