@@ -34,8 +34,7 @@ from scipy.special import softmax
 
 from foveate import Study
 from foveate.gaze.static_density import CONTENT_MAPS, SceneFeatures
-from foveate.image.patches import CELLS_PER_PATCH, network_pixels, packed, unpacked
-from foveate.image.vit import WIDTH
+from foveate.image.patches import CELLS_PER_PATCH, WIDTH, network_pixels, packed, unpacked
 from foveate.models.deep.architecture import Architecture
 from foveate.models.deep.model import PATCHES, WEIGHTS, Deep, model_file
 from foveate.runtime.atomic_write import atomic

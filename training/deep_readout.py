@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, gelu, layer_norm, pixel_shuffle
 
 from foveate import Study
-from foveate.image.patches import CELLS_PER_PATCH, PATCH_PX, pass_offsets
-from foveate.image.vit import WIDTH
+from foveate.image.patches import CELLS_PER_PATCH, PATCH_PX, WIDTH, pass_offsets
 
 BLURS_DEG = (0.25, 0.5, 1, 2)
 HEADS = 2

@@ -53,9 +53,10 @@ def test_the_previous_fixation_counts_only_once_there_is_one():
 def test_reading_goes_three_degrees_on_in_the_scripts_direction_and_only_on_text(direction):
     seen, weights = viewer(10, direction), linear({ALONG_THE_LINE: 3})
     static = seen.scene.raw / seen.scene.raw.sum()
-    gain = seen.next_fixation(weights, np.array([[162.5, 122.5]])) / static
+    gain = seen.next_fixation(weights, np.array([[0, 0], [162.5, 122.5]])) / static
     assert np.unravel_index(gain.argmax(), gain.shape) == (24, 32 + 6 * direction)
-    assert seen.next_fixation(weights, np.array([[160, 30]])) == pytest.approx(static, rel=1e-4)
+    off_text = seen.next_fixation(weights, np.array([[0, 0], [160, 30]]))
+    assert off_text == pytest.approx(static, rel=1e-4)
 
 
 def test_fitting_on_sampled_places_recovers_simulated_viewers():

@@ -209,9 +209,9 @@ def test_a_file_whose_settings_do_not_fit_is_refused(settings, tmp_path):
 
 def test_a_file_may_have_other_members_blocks_and_taps(model):
     file = ModelFile.load(WEIGHTS)
-    members = len(file.arrays["readout.project.bias"])
+    shared = ("readout.content", "readout.probes", "readout.head_shares")
     arrays = {
-        name: array[:2] if name.startswith("readout") and len(array) == members else array
+        name: array[:2] if name.startswith("readout") and not name.startswith(shared) else array
         for name, array in file.arrays.items()
         if ".2." not in name
     }

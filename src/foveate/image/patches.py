@@ -15,6 +15,10 @@ CELLS_PER_PATCH = 4
 """Across and down, in the predicted map."""
 POSITIONS = 37
 """The side of the grid of positions that DINOv2 learnt."""
+WIDTH = 384
+"""Of the token that it makes of a patch."""
+DEPTH = 12
+"""The number of its blocks."""
 
 
 def patch_grid(aspect: float, patches: float) -> Shape:

@@ -9,8 +9,7 @@ from collections.abc import Callable, Mapping
 
 from foveate.core.arrays import Floats
 from foveate.image.onnx_graph import Graph
-from foveate.image.patches import CELLS_PER_PATCH
-from foveate.image.vit import WIDTH
+from foveate.image.patches import CELLS_PER_PATCH, WIDTH
 
 _CHANNELS_FIRST = [0, 3, 1, 2]
 _CHANNELS_LAST = [0, 2, 3, 1]

@@ -9,11 +9,9 @@ import numpy as np
 
 from foveate.core.arrays import Floats
 from foveate.image.onnx_graph import RUNTIME, Graph
-from foveate.image.patches import PATCH_PX, POSITIONS
+from foveate.image.patches import PATCH_PX, POSITIONS, WIDTH
 
-WIDTH = 384
 HEADS = 6
-DEPTH = 12
 EXACT_BLOCKS = 2
 """These stay in floats: rounding there erases the faint signal on flat colour, as in posters."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from foveate.core.errors import FoveateError
 from foveate.gaze import durations, static_density
 from foveate.gaze.next_fixation import CUES, READING_CUES
-from foveate.image.vit import DEPTH, WIDTH
+from foveate.image.patches import DEPTH, WIDTH
 
 Shapes = dict[str, tuple[int, ...]]
 PASS_PATCHES = 400
