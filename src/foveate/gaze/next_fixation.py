@@ -29,7 +29,7 @@ TYPICAL = {
     **{21: -1.0, 23: -1.0},  # and to the middle;
     **{12: -2.5, 13: -1.5, 14: -0.5},  # return less to one's own earlier fixations;
     **{3: 0.65, 4: -0.7},  # restore the lengths of saccades;
-    **{-7: 1.5, -6: -1.5, -5: 3.0, -4: 2.0},  # and read each line onwards from its start.
+    **{-7: 1.5, -6: -4.0, -5: 3.0, -4: 2.0},  # and read each line onwards from its start.
 }
 """Changes to the weights of cues, by number, chosen by ScanMatch on held-out training pictures.
 
