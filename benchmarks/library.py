@@ -30,7 +30,7 @@ def pictures(scratch):
     large = [inputs.enlarged(scratch, 8688, 5792)]
     torch = (
         ("torch, DINOv2-small alone at 336×252", peers.torch_transformer, 10, 336, 252, 12),
-        ("the blocks and size that `deep` runs", peers.torch_transformer, 10, 504, 378, 10),
+        ("ten blocks at 504×378", peers.torch_transformer, 10, 504, 378, 10),
     )
     label = "`{}`, per picture in a batch of ten, {}"
     yield row(label.format("deep", "768×576"), (jobs.batch, "deep", crowds), *torch, each=10)

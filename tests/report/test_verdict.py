@@ -243,7 +243,8 @@ def test_the_mark_follows_maps_through_predict_and_onto_the_page(study, fitted, 
 
 
 @pytest.mark.parametrize(
-    ("name", "models"), [("osie-train", ["deep", "kubota"]), ("eyecrowd", ["deep"]), ("pages", [])]
+    ("name", "models"),
+    [("osie-train", ["deep", "kubota"]), ("eyecrowd", ["deep"]), ("adverts-test", [])],
 )
 def test_the_shipped_weights_know_their_pictures_even_resized(data, tmp_path, name, models):
     for path in sorted((data / name / "stimuli").iterdir())[::25]:
