@@ -31,7 +31,7 @@ class BoxTree(NamedTuple):
         depth = max(int(math.log2(len(faces) / (_LARGE_LEAF if is_large else _LEAF))), 0)
         # Some faces are repeated, so that every leaf has as many.
         count = math.ceil(len(faces) / (1 << depth)) << depth
-        order = np.linspace(0, len(faces), count, endpoint=False).astype(np.int32)
+        order: Ints = np.linspace(0, len(faces), count, endpoint=False).astype(np.int32)
         centres = np.sum([vertices.astype(np.float32).take(k, axis=0) for k in faces.T], axis=0)
         order = _along_curve(centres)[order] if is_large else _halved(centres, order, depth)
         triangles = vertices.take(faces.take(order, axis=0).ravel(), axis=0)
