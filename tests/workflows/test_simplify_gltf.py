@@ -4,6 +4,7 @@ import json
 import struct
 from pathlib import Path
 
+import DracoPy
 import numpy as np
 import pytest
 import trimesh
@@ -254,6 +255,25 @@ def test_a_sparse_morph_target_stays_sparse(tmp_path):
     out = simplified(path := made.save(tmp_path), 0.2)
     assert "bufferView" not in opened(out)[0]["accessors"][len(made.tree["accessors"]) - 1]
     assert distances_to(fv.read(out), fv.read(path).vertices).max() < 0.02
+
+
+def test_draco_keeps_its_vertices_in_step_with_morph_targets(tmp_path):
+    points, faces = np.float32(waves().vertices), np.uint32(waves().faces)
+    made = gltf_of(waves())
+    del made.attributes["TEXCOORD_0"]
+    packed = DracoPy.encode(points, faces, quantization_bits=16, preserve_order=True)
+    entry = {"bufferView": made.view(packed), "attributes": {"POSITION": 0}}
+    made.primitives[0] |= {
+        "extensions": {"KHR_draco_mesh_compression": entry},
+        "targets": [{"POSITION": made.array(points[:, [2, 2, 0]] * np.float32([0, 0, 1]))}],
+    }
+    tree, binary = opened(simplified(made.save(tmp_path), 300))
+    primitive = tree["meshes"][0]["primitives"][0]
+    number = primitive["extensions"]["KHR_draco_mesh_compression"]["bufferView"]
+    low = DracoPy.decode(view_of(tree, binary, number))
+    moves = rows_of(tree, binary, primitive["targets"][0]["POSITION"])
+    assert len(low.faces) == 300
+    np.testing.assert_allclose(moves[:, 2], low.points[:, 0], atol=0.01)
 
 
 def test_a_missing_buffer_is_named_before_the_work(tmp_path):

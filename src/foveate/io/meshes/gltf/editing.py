@@ -7,18 +7,17 @@ views take the places of those that they replace.
 import copy
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
 
 from foveate.core.errors import FoveateError
 from foveate.io.meshes.gltf import compression
+from foveate.io.meshes.gltf.buffers import INDEX_DATA, VERTEX_DATA, Buffers
 from foveate.io.meshes.gltf.container import write_container
 from foveate.io.meshes.gltf.document import COMPONENTS, TRIANGLES, Document, Geometry, Json
 from foveate.io.meshes.writing import write_beside
 
-_VERTEX_DATA, _INDEX_DATA = 34962, 34963
 _INDEX_TYPES = {2: 5123, 4: 5125}
 _FRACTIONS = "TEXCOORD_", "COLOR_", "WEIGHTS_"
 _LAYOUT = "bufferView", "byteOffset", "sparse"
@@ -36,16 +35,13 @@ def write_document(path: Path, document: Document) -> None:
     editor = _Editor(document)
     editor.replace_geometry()
     editor.gather_images(path)
-    write_container(path, editor.tree, editor.packed())
+    write_container(path, editor.tree, editor.buffers.packed())
 
 
 class _Editor:
     def __init__(self, document: Document) -> None:
         self.document, self.tree = document, copy.deepcopy(document.tree)
-        self._contents: dict[int, bytearray] = {}
-        """Of the new buffer views, not yet compressed."""
-        self._shared: dict[str, int] = {}
-        self._spare_views: list[int] = []
+        self.buffers = Buffers(document, self.tree)
         self._spare_accessors: set[int] = set()
 
     def replace_geometry(self) -> None:
@@ -67,13 +63,13 @@ class _Editor:
         for entry in *leaving, *(accessors[n] for n in moving):
             for key in _LAYOUT:
                 entry.pop(key, None)
-        self._spare_views = sorted(views - set(_views_named(self.tree)), reverse=True)
+        self.buffers.spare_views = sorted(views - set(_views_named(self.tree)), reverse=True)
         indices = {each.get("indices") for each in others}
         vertices = {n for each in others for n in _accessors(each)} - indices
         for n in moving:
             old = self.document.tree["accessors"][n]
-            target = _INDEX_DATA if n in indices else _VERTEX_DATA if n in vertices else None
-            self._store(accessors[n], self.document.stored(old), old, target, is_list=False)
+            target = INDEX_DATA if n in indices else VERTEX_DATA if n in vertices else None
+            self.buffers.store(accessors[n], self.document.stored(old), old, target)
         for old, new in zip(
             self.document.tree.get("meshes", []), self.tree.get("meshes", []), strict=True
         ):
@@ -94,53 +90,37 @@ class _Editor:
         numbers = primitive["attributes"]
         material = self.tree["materials"][primitive["material"]] if "material" in primitive else {}
         # Faces that blend are drawn in the order that their artist gave them.
-        if (
-            compression.MESHOPT & {*self.tree.get("extensionsUsed", [])}
-            and material.get("alphaMode") != "BLEND"
-        ):
-            faces, order = compression.compact_order(geometry.faces)
-            attributes, *targets = (
-                {k: v[order] for k, v in each.items()}
-                for each in (geometry.attributes, *geometry.targets)
-            )
-            geometry = Geometry(faces, attributes, targets)
+        is_meshopt = compression.MESHOPT & {*self.tree.get("extensionsUsed", [])}
+        if is_meshopt and material.get("alphaMode") != "BLEND":
+            geometry = _in_compact_order(geometry)
         faces, draco = geometry.faces, primitive.get("extensions", {}).get(compression.DRACO)
         types = {name: accessors[n] for name, n in numbers.items()}
-        for name, values in geometry.attributes.items() if draco else ():
-            # Draco's binding rounds only three attributes. Others shrink if they are fractions.
-            is_fraction = (
-                name.startswith(_FRACTIONS)
-                and name != "TEXCOORD_0"
-                and 0 <= values.min() <= values.max() <= 1
-            )
-            if is_fraction and types[name]["componentType"] == 5126:
-                types[name] = types[name] | {"componentType": 5123, "normalized": True}
+        types |= _draco_types(geometry, types) if draco else {}
         rows = _stored_rows(geometry.attributes, types)
         if draco:
             content, draco["attributes"] = compression.to_draco(
                 faces, rows, box, keeps_order=bool(geometry.targets)
             )
-            draco["bufferView"] = self._view(content)
+            draco["bufferView"] = self.buffers.add_view(content)
             faces, rows = compression.from_draco(memoryview(content), draco)
         indices = faces.reshape(-1, 1).astype("<u2" if len(rows["POSITION"]) < 0xFFFF else "<u4")
         like = accessors[primitive.get("indices", numbers["POSITION"])]
         primitive["indices"], entry = self._accessor(primitive.get("indices"), indices)
         entry |= {"componentType": _INDEX_TYPES[indices.itemsize], "type": "SCALAR"}
         if not draco:
-            self._store(entry, indices, like, _INDEX_DATA, is_list=True)
+            self.buffers.store(entry, indices, like, INDEX_DATA, is_list=True)
         for name, values in rows.items():
             like = accessors[numbers[name]]
             numbers[name], entry = self._accessor(numbers[name], values)
             entry |= {k: v for k, v in types[name].items() if k in ("componentType", "normalized")}
             if not draco:
-                self._store(entry, values, like, _VERTEX_DATA)
+                self.buffers.store(entry, values, like, VERTEX_DATA)
         for numbers, target in zip(primitive.get("targets", []), geometry.targets, strict=True):
-            for name, values in _stored_rows(
-                target, {k: accessors[n] for k, n in numbers.items()}
-            ).items():
+            types = {name: accessors[n] for name, n in numbers.items()}
+            for name, values in _stored_rows(target, types).items():
                 like = accessors[numbers[name]]
                 numbers[name], entry = self._accessor(numbers[name], values)
-                self._store(entry, values, like, _VERTEX_DATA)
+                self.buffers.store(entry, values, like, VERTEX_DATA)
 
     def _accessor(self, number: int | None, rows: np.ndarray) -> tuple[int, Json]:
         """An entry like the one of this number, in its place if nothing else uses that."""
@@ -157,51 +137,6 @@ class _Editor:
         self.tree["accessors"][number] = entry
         return number, entry
 
-    def _store(
-        self,
-        entry: Json,
-        rows: np.ndarray,
-        like: Json,
-        target: int | None,
-        *,
-        is_list: bool = False,
-    ) -> None:
-        """Sparse or compressed, if the accessor that it is `like` was."""
-        if "bufferView" not in like and target == _VERTEX_DATA:
-            if len(used := np.flatnonzero(rows.any(axis=1)).astype("<u4")):
-                entry["sparse"] = {
-                    "count": len(used),
-                    "indices": {"bufferView": self._view(used.tobytes()), "componentType": 5125},
-                    "values": {"bufferView": self._view(rows[used].tobytes())},
-                }
-            return
-        plain = np.ascontiguousarray(rows).view(np.uint8)
-        fields: Json = {"target": target} if target else {}
-        if target == _VERTEX_DATA:
-            plain = np.pad(plain, ((0, 0), (0, -plain.shape[1] % 4)))
-            fields["byteStride"] = plain.shape[1]
-        old = self.document.tree["bufferViews"][like["bufferView"]] if "bufferView" in like else {}
-        for name in old.get("extensions", {}).keys() & compression.MESHOPT:
-            mode = "ATTRIBUTES" if target != _INDEX_DATA else "TRIANGLES" if is_list else "INDICES"
-            fields["extensions"] = {name: {"mode": mode, "byteStride": plain.shape[1]}}
-        # Accessors that shared a view share one again.
-        key = repr((like.get("bufferView", id(entry)), plain.shape[1], fields))
-        if key not in self._shared:
-            self._shared[key] = self._view(b"", **fields)
-        entry["bufferView"] = number = self._shared[key]
-        if offset := len(self._contents[number]):
-            entry["byteOffset"] = offset
-        self._contents[number] += plain.tobytes()
-
-    def _view(self, content: bytes, **fields: Any) -> int:
-        views = self.tree.setdefault("bufferViews", [])
-        if not self._spare_views:
-            self._spare_views.append(len(views))
-            views.append({})
-        number = self._spare_views.pop()
-        views[number], self._contents[number] = fields, bytearray(content)
-        return number
-
     def gather_images(self, path: Path) -> None:
         """Into a GLB, or beside a .gltf. One that is missing keeps its address."""
         for image in self.tree.get("images", []):
@@ -213,44 +148,11 @@ class _Editor:
                 continue
             if path.suffix.lower() == ".glb":
                 kind = next((v for k, v in _MEDIA_TYPES.items() if content.startswith(k)), "avif")
-                image |= {"bufferView": self._view(content), "mimeType": f"image/{kind}"}
+                image |= {"bufferView": self.buffers.add_view(content), "mimeType": f"image/{kind}"}
                 del image["uri"]
             elif not image["uri"].startswith("data:"):
                 name = PurePosixPath(unquote(image["uri"]).replace("\\", "/"))
                 image["uri"] = quote(write_beside(path.with_name(name.name), name.suffix, content))
-
-    def packed(self) -> bytearray:
-        """All the buffers as one. A meshopt view also names a place in a second, which is empty."""
-        views = self.tree.get("bufferViews", [])
-        while self._spare_views:
-            self._view(bytes(4))
-        binary, unpacked, used = bytearray(), 0, set()
-        for number, view in enumerate(views):
-            stored = compression.meshopt_entry(view) or view
-            content: bytes | bytearray | memoryview
-            if number not in self._contents:
-                content = self.document.span(stored)
-            elif stored is view:
-                content = self._contents[number]
-            else:
-                view["byteLength"] = len(self._contents[number])
-                stored["count"] = view["byteLength"] // stored["byteStride"]
-                content = compression.to_meshopt(self._contents[number], stored)
-            stored |= {"buffer": 0, "byteOffset": len(binary), "byteLength": len(content)}
-            binary += content
-            binary += bytes(-len(binary) % 4)
-            if stored is not view:
-                view |= {"buffer": 1, "byteOffset": unpacked}
-                unpacked += view["byteLength"] + -view["byteLength"] % 4
-                used |= view["extensions"].keys() & compression.MESHOPT
-        self.tree["buffers"] = self.tree.get("buffers", [{}])[:1]
-        for name in sorted(used):
-            self.tree["buffers"][1:] = [
-                {"byteLength": unpacked, "extensions": {name: {"fallback": True}}}
-            ]
-            if name not in self.tree.setdefault("extensionsRequired", []):
-                self.tree["extensionsRequired"].append(name)
-        return binary
 
 
 def _primitives(tree: Json) -> list[Json]:
@@ -272,6 +174,23 @@ def _views_named(entry: object) -> Iterator[int]:
     if isinstance(entry, dict | list):
         for value in entry.values() if isinstance(entry, dict) else entry:
             yield from _views_named(value)
+
+
+def _in_compact_order(geometry: Geometry) -> Geometry:
+    faces, order = compression.compact_order(geometry.faces)
+    every = geometry.attributes, *geometry.targets
+    attributes, *targets = ({name: rows[order] for name, rows in each.items()} for each in every)
+    return Geometry(faces, attributes, targets)
+
+
+def _draco_types(geometry: Geometry, types: dict[str, Json]) -> dict[str, Json]:
+    """Draco's binding rounds only three attributes. Other fractions shrink as 16-bit integers."""
+    return {
+        name: types[name] | {"componentType": 5123, "normalized": True}
+        for name, rows in geometry.attributes.items()
+        if name.startswith(_FRACTIONS) and name != "TEXCOORD_0"
+        if types[name]["componentType"] == 5126 and 0 <= rows.min() <= rows.max() <= 1
+    }
 
 
 def _stored_rows(attributes: dict[str, np.ndarray], like: dict[str, Json]) -> dict[str, np.ndarray]:

@@ -53,7 +53,7 @@ class SceneSimplifier:
     """`mesh` is the scene as `mesh_of` gives it."""
 
     def __init__(self, scene: Scene, mesh: Mesh) -> None:
-        self._scene, self._whole = scene, mesh
+        self._scene = scene
         found = _primitives(scene)
         self._free = [each for each in found if not each.is_fixed]
         self.fixed_faces = sum(_length(c.faces) for p in found if p.is_fixed for c in p.copies)
@@ -100,13 +100,9 @@ class SceneSimplifier:
             chosen, faces = primitive.largest, order[starts[n] : starts[n + 1]]
             if 0 < len(faces) < _length(chosen.faces) or reduction.has_moved[faces].any():
                 placement = Placement(self._scene, chosen.part, chosen.number)
-                vertices = self._mesh.faces.ravel(), self._firsts[n]
-                changed.append(
-                    (
-                        chosen.part.primitive,
-                        reduced_geometry(placement, reduction, faces, *vertices),
-                    )
-                )
+                vertex_at, first = self._mesh.faces.ravel(), self._firsts[n]
+                geometry = reduced_geometry(placement, reduction, faces, vertex_at, first)
+                changed.append((chosen.part.primitive, geometry))
         return changed, reduction.is_limited
 
     def _over_copies(self, values: np.ndarray) -> Floats:
