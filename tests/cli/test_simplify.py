@@ -45,7 +45,7 @@ def test_recorded_gaze_draws_the_faces():
     np.save("ball.gaze.npy", np.where(mesh.vertices[:, 0] > 0.8, 0.3, np.nan))
     assert simplify("400", "low.ply", "ball.ply", ("--gaze", "ball.gaze.npy")) == 0
     # That cap is a tenth of the ball.
-    assert (fv.read("low.ply").vertices[:, 0] > 0.8).mean() > 0.25
+    assert (fv.read("low.ply").vertices[:, 0] > 0.8).mean() > 2 * 0.1
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,8 @@ class Simplification(Result):
         """
         out, source = Path(folder, name or "").expanduser(), self.inputs[0]
         if not name and out.suffix.lower() not in MESH_SUFFIXES:
-            out /= f"{source.stem}-simplified{source.suffix.lower()}"
+            ending = ".obj" if source.suffix.lower() == ".obj" else ".glb"
+            out /= f"{source.stem}-simplified{ending}"
         _require_accepted(self.original, source, out, drop)
         page, files = page_beside(out), files_of(out, len(self.meshes))
         with _output(out, files, self.inputs) as results:
