@@ -73,6 +73,8 @@ def simplify(
             "was packed more tightly. For a smaller download, compress it again with the same tool."
         )
     say(*notices, *([] if up or is_gltf else [ASSUMED_UP]))
-    written = joined(f"{file} ({decimal(size)})" for file, size in zip(files, sizes, strict=True))
+    # The size of a .gltf would mislead, since its data lies in other files.
+    labels = ["" if out.suffix.lower() == ".gltf" else f" ({decimal(size)})" for size in sizes]
+    written = joined(f"{file}{label}" for file, label in zip(files, labels, strict=True))
     show(f"{found}\nWrote {written}. See {page_beside(out)}")
     return 0
