@@ -54,6 +54,7 @@ def predict(
         in 1920x1080,53x30,65.
     """
     from foveate.core.display import DESKTOP
+    from foveate.io.mesh import GLTF
     from foveate.workflows.predict import predict as run
 
     points = [numbers(typed, "--gaze", "400,300", 2) for typed in gaze]
@@ -66,7 +67,7 @@ def predict(
     if not (px_per_deg or display) and any("viewing" in one.facts for one in found.results):
         say(f"Assumed: pictures fill {DESKTOP.screen}. Change it with --display or --px-per-deg.")
     # glTF states which way is up.
-    is_stated = all(Path(file).suffix.lower() in (".glb", ".gltf") for file in files)
+    is_stated = all(Path(file).suffix.lower() in GLTF for file in files)
     if not (up or is_stated) and any("vertices" in one.facts for one in found.results):
         say(ASSUMED_UP)
     show(f"{found} Open {out / 'index.html'}")

@@ -51,7 +51,7 @@ def simplify(
     """
     from rich.filesize import decimal
 
-    from foveate.io.asset import GLTF
+    from foveate.io.mesh import GLTF
     from foveate.workflows.simplify import files_of, page_beside, simplify_file
 
     is_gltf = mesh.suffix.lower() in GLTF

@@ -205,6 +205,11 @@ class Mesh:
         """The box that a viewer would frame: `bounds`, but without the `scenery`."""
         return self._box(self.subject_areas > 0) if self.scenery.any() else self.bounds
 
+    @property
+    def subject_face_areas(self) -> Floats:
+        """`face_areas`, with 0 on the `scenery`."""
+        return np.asarray(self.face_areas * ~self.scenery)
+
     @cached_property
     def subject_areas(self) -> Floats:
         """`vertex_areas`, with 0 on the `scenery`."""

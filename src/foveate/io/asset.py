@@ -6,15 +6,13 @@ from pathlib import Path
 
 from foveate.core.arrays import Floats
 from foveate.core.mesh import Mesh, up_axis
-from foveate.io.mesh import read_mesh, reading
+from foveate.io.mesh import GLTF, read_mesh, reading
 from foveate.io.mesh_writer import losses, write_mesh
 from foveate.io.meshes import gltf
 from foveate.io.meshes.gltf.editing import write_document
 from foveate.io.meshes.gltf.simplifying import SceneSimplifier
 from foveate.surface.layout import Layout
 from foveate.surface.reduction import reduce
-
-GLTF = ".glb", ".gltf"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +21,7 @@ class Asset:
 
     def simplified(self, faces: int, weights: Floats, max_error: float) -> tuple["Asset", bool]:
         """With 0 `faces`, `max_error` alone decides. Also says whether it ended the work."""
-        reduction = reduce(self.mesh, Layout.of(self.mesh), faces, weights, max_error)
+        reduction = reduce(self.mesh, self._layout, faces, weights, max_error)
         return Asset(reduction.mesh), reduction.is_limited
 
     def losses(self, path: Path) -> dict[str, str]:
@@ -36,6 +34,10 @@ class Asset:
     def notices(self) -> list[str]:
         """About faces that simplifying leaves alone."""
         return []
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout.of(self.mesh)
 
 
 @dataclass(frozen=True, eq=False)

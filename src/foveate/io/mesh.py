@@ -22,6 +22,7 @@ _READERS = {
     ".glb": "gltf",
 }
 MESH_SUFFIXES = tuple(_READERS)
+GLTF = tuple(suffix for suffix, reader in _READERS.items() if reader == "gltf")
 # The last four come of JSON that has another shape than glTF's.
 _DAMAGE = (
     ValueError,
@@ -48,7 +49,7 @@ def read_mesh(path: str | PathLike[str], *, up: str = "y", posed: bool = True) -
             "Export it as GLB; a VRM file is one, and can be renamed.",
         )
     reader = import_module(f"foveate.io.meshes.{_READERS[suffix]}")
-    options = {"posed": posed} if _READERS[suffix] == "gltf" else {}
+    options = {"posed": posed} if suffix in GLTF else {}
     with reading(path):
         mesh: Mesh = reader.read(path, up, **options)
     return mesh

@@ -35,9 +35,7 @@ class ErrorMeasure:
     def __init__(self, original: Mesh, attention: Floats) -> None:
         self._original, self._centre = original, original.subject.mean(axis=0)
         rows = np.column_stack([original.vertices - self._centre, np.nan_to_num(attention)])
-        points = spread_over(
-            rows, original.faces, original.face_areas * ~original.scenery, SAMPLES
-        )[1]
+        points = spread_over(rows, original.faces, original.subject_face_areas, SAMPLES)[1]
         self._points, values = points[:, :3], points[:, 3]
         # Where the map is even, all of the surface ties for the top.
         least = np.quantile(values, 1 - TOP_SHARE) - 1e-5 * values.max()

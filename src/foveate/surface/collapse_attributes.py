@@ -6,11 +6,10 @@ from foveate.core.arrays import Floats, Ints
 from foveate.core.view import Vector
 from foveate.runtime.compiled import kernel, widened
 from foveate.surface.collapse_state import GONE, PATIENCE, CollapseRound, Surface, alike
-
-# A point that leaves its seam stretches the texture there, which counts this many times over.
 from foveate.surface.quadrics import best_value, gradients, mean_weight
 from foveate.surface.vectors import dot, minus, row
 
+# A point that leaves its seam stretches the texture there, which counts this many times over.
 _TEARING = 10.0
 
 
@@ -73,21 +72,25 @@ def blend(
         value[channel] = min(max(best, low), high)
 
 
+# Inlined by numba, since a kernel without reference counts cannot return a row.
+@kernel(inline="always")
+def _new_values(
+    faces: Ints, values: Floats, now: CollapseRound, corner: int, a: int, b: int, value: Floats
+) -> Floats:
+    """A moved corner's. `value` is that of a merged point, or empty if b stays as it is."""
+    return value if len(value) else values[_target_corner(faces, values, now, corner, a, b)]
+
+
 @kernel()
 def mirrors_texture(
     surface: Surface, now: CollapseRound, ring: Ints, moved: int, a: int, b: int, value: Floats
 ) -> bool:
-    """`value` is that of a merged point, or empty if b stays as it is."""
     faces, values = surface.faces, surface.values
     for n in range(moved if surface.has_uv else 0):
         corner = ring[n, 0]
         if b in (ring[n, 1], ring[n, 2]):
             continue
-        new = (
-            value
-            if len(value)
-            else values[_target_corner(faces, values, now, widened(corner), a, b)]
-        )
+        new = _new_values(faces, values, now, widened(corner), a, b, value)
         second, third = corner // 3 * 3 + (corner + 1) % 3, corner // 3 * 3 + (corner + 2) % 3
         u, v = values[second, 0], values[second, 1]
         du, dv = values[third, 0] - u, values[third, 1] - v
@@ -120,11 +123,7 @@ def move_attributes(
         corner = ring[n, 0]
         if b in (ring[n, 1], ring[n, 2]):
             continue
-        new = (
-            value
-            if len(value)
-            else values[_target_corner(faces, values, now, widened(corner), a, b)]
-        )
+        new = _new_values(faces, values, now, widened(corner), a, b, value)
         for column in range(len(new)):
             values[corner, column] = new[column]
         for other in range(moved):

@@ -54,10 +54,8 @@ def first_surface(
     patches[edge_ends(faces, np.flatnonzero(twin == CROWDED)), IRREGULAR] = 1
     patches[degrees > 2, IRREGULAR] = 1
 
-    folds, (seams, seam_widths) = (
-        _folds(points, stitched, normals),
-        _seams(stitched, corners, layout),
-    )
+    folds = _folds(stitched, normals)
+    seams, seam_widths = _seams(stitched, corners, layout)
     widths = np.repeat([_BORDER_WIDTH, _SEAM_WIDTH], [len(rims), len(folds)])
     widths = face_width * np.append(widths, seam_widths)
     lines = line_quadrics(points, patches, np.vstack([rims, folds, seams]), widths)
@@ -100,7 +98,7 @@ def _seams(stitched: Stitched, corners: Corners, layout: Layout) -> tuple[Ints, 
     return edge_ends(stitched.faces, edges), widths
 
 
-def _folds(points: Floats, stitched: Stitched, normals: Floats) -> Ints:
+def _folds(stitched: Stitched, normals: Floats) -> Ints:
     """The ends of the edges where a sheet with two sides ends."""
     twin, units = stitched.twins, unit(normals)
     edges = np.flatnonzero(twin > np.arange(len(twin)))

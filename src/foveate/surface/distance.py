@@ -32,7 +32,7 @@ class BoxTree(NamedTuple):
         # Some faces are repeated, so that every leaf has as many.
         count = math.ceil(len(faces) / (1 << depth)) << depth
         order: Ints = np.linspace(0, len(faces), count, endpoint=False).astype(np.int32)
-        centres = np.sum([vertices.astype(np.float32).take(k, axis=0) for k in faces.T], axis=0)
+        centres = vertices.astype(np.float32).take(faces.T, axis=0).sum(axis=0)
         order = _along_curve(centres)[order] if is_large else _halved(centres, order, depth)
         triangles = vertices.take(faces.take(order, axis=0).ravel(), axis=0)
         return cls(triangles, _boxes(triangles, depth), order)
@@ -69,7 +69,7 @@ class Hausdorff:
 
 def _probes(vertices: Floats, faces: Ints) -> tuple[Ints, Floats]:
     """A surface's vertices and points all over it, each with its face. A long face gets more."""
-    a, b, c = (vertices.astype(np.float32).take(corner, axis=0) for corner in faces.T)
+    a, b, c = vertices.astype(np.float32).take(faces.T, axis=0)
     lengths = np.sqrt(sum(np.einsum("ij,ij->i", side, side) for side in (b - a, c - a)))
     holders, inside = spread_over(vertices, faces, lengths, SAMPLES)
     face_of = np.full(len(vertices), -1)

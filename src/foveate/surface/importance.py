@@ -26,7 +26,7 @@ def importance(mesh: Mesh, attention: ArrayLike) -> Floats:
 
 def _even_sample(mesh: Mesh, values: Floats) -> Floats:
     """Sorted values at places spread evenly over the subject."""
-    areas = mesh.face_areas * ~mesh.scenery
+    areas = mesh.subject_face_areas
     return np.sort(spread_over(values[:, None], mesh.faces, areas, _SAMPLES)[1].ravel())
 
 

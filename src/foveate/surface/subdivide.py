@@ -44,7 +44,7 @@ def subdivide(mesh: Mesh) -> Subdivided | None:
     its length alone, so the faces that share it agree, and no crack opens.
     """
     points = subject_points(mesh)
-    areas = mesh.face_areas * ~mesh.scenery
+    areas = mesh.subject_face_areas
     longest = _longest_sides(points.astype(np.float32), mesh.faces) * (areas > 0)
     if np.average(longest > _LARGE, weights=areas) < _LEAST_LARGE_AREA:
         return None

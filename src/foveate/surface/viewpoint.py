@@ -82,7 +82,7 @@ def _attended(mesh: Mesh, points: Floats, density: Floats) -> tuple[Ints, Floats
     """Faces, places and unit normals that each stand for an equal share of the attention."""
     # Where only scenery has attention, the subject counts evenly.
     amounts = sum(density.take(corner) for corner in mesh.faces.T) + 1e-30
-    total = np.cumsum(mesh.face_areas * ~mesh.scenery * amounts)
+    total = np.cumsum(mesh.subject_face_areas * amounts)
     found = total.searchsorted((np.arange(_SAMPLES) + 0.5) / _SAMPLES * total[-1])
     faces = mesh.faces[found]
     weights = np.random.default_rng(0).dirichlet((1, 1, 1), _SAMPLES)

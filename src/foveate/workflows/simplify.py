@@ -17,8 +17,8 @@ from foveate.core.phrases import joined
 from foveate.core.result import Result
 from foveate.core.simplify_targets import MAX_LEVELS, error_limit, face_counts, face_targets
 from foveate.evaluate.model_sources import ModelSource
-from foveate.io.asset import GLTF, Asset, read_asset
-from foveate.io.mesh import MESH_SUFFIXES
+from foveate.io.asset import Asset, read_asset
+from foveate.io.mesh import GLTF, MESH_SUFFIXES
 from foveate.io.mesh_writer import writable_suffix
 from foveate.io.vertex_gaze import read_vertex_gaze
 from foveate.metrics.surface_error import ErrorMeasure
@@ -49,10 +49,13 @@ class Simplification(Result):
 
     TABLES = ("errors",)
 
-    original: Asset
     attention: Floats
     summary: Summary
     inputs: Sequence[Path]
+
+    @property
+    def original(self) -> Asset:
+        return self.summary.original
 
     @property
     def meshes(self) -> list[Mesh]:
@@ -69,7 +72,7 @@ class Simplification(Result):
         import polars as pl
 
         return pl.DataFrame(
-            {"result": name.lower(), "faces": len(level.asset.mesh.faces), **asdict(level.errors)}
+            {"result": name.lower(), "faces": level.faces, **asdict(level.errors)}
             for name, level in self.summary.results.items()
         )
 
@@ -199,7 +202,7 @@ def simplify_file(
                 levels[n - 1], faces_asked=counts[n], is_limited=levels[n].is_limited
             )
     summary = Summary(original, levels, plain, source, limit, max_error is None, is_metres)
-    result = Simplification(original, attention, summary, inputs)
+    result = Simplification(attention, summary, inputs)
     if out is not None:
         result.save(out.parent, out.name, drop=drop)
     return result

@@ -3,17 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import cv2
 import numpy as np
 
 from foveate.core.material import UNMOVED, Material, Texture
 from foveate.io.meshes.colours import to_linear
+from foveate.io.meshes.gltf.document import Json
 from foveate.io.meshes.gltf.materials import PLAIN, TRANSFORM, UNLIT, WRAPS
 from foveate.io.meshes.placement import FLIP, as_matrix
-
-Json = dict[str, Any]
 
 _WRAP_CODES = {name: code for code, name in WRAPS.items()}
 

@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -13,7 +12,9 @@ from foveate.core.mesh import UP_AXES, Mesh
 from foveate.core.version import __version__
 from foveate.io.meshes.colours import to_linear
 from foveate.io.meshes.glb_materials import MaterialEntries, as_text
+from foveate.io.meshes.gltf.buffers import INDEX_DATA, VERTEX_DATA
 from foveate.io.meshes.gltf.container import write_container
+from foveate.io.meshes.gltf.document import Json
 from foveate.io.meshes.gltf.materials import PLAIN
 from foveate.io.meshes.names import ObjGroup
 from foveate.io.meshes.normals import face_tangents, shading_normals, vertex_tangents
@@ -22,11 +23,9 @@ from foveate.io.meshes.writing import Pictures, runs
 from foveate.surface.seams import corner_normals, split_vertices
 
 FORMAT_VERSION = 1
-Json = dict[str, Any]
 
 _COMPONENTS = {"uint16": 5123, "uint32": 5125, "float32": 5126}
 _MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg"}
-_VERTEX_DATA, _INDEX_DATA = 34962, 34963
 _LINEAR = to_linear(np.arange(256) / 255).astype(np.float32)
 # Single precision blurs a mesh that lies more than this many diagonals from the origin.
 _FAR = 10
@@ -71,12 +70,12 @@ def write_glb(
         primitives.setdefault(max(node, 0), []).append(
             {
                 "attributes": {
-                    name: file.accessor(rows[used].astype("<f4"), _VERTEX_DATA)
+                    name: file.accessor(rows[used].astype("<f4"), VERTEX_DATA)
                     for name, rows in attributes.items()
                     if has_relief or name != "TANGENT"
                 },
                 "indices": file.accessor(
-                    indices.ravel().astype("<u2" if indices.max() < 65535 else "<u4"), _INDEX_DATA
+                    indices.ravel().astype("<u2" if indices.max() < 65535 else "<u4"), INDEX_DATA
                 ),
                 "material": materials[number],
             }

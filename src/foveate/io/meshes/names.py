@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from foveate.core import phrases
+
 
 class Unread(str):
     """An entry of `Mesh.unread`."""
@@ -20,14 +22,13 @@ def unread(found: dict[str, str]) -> list[Unread]:
 
 def counted(count: int, noun: str) -> str:
     """Empty for none."""
-    return f"{count:,} {noun}{'s' * (count > 1)}" if count else ""
+    return phrases.count(count, noun) if count else ""
 
 
 def listed(words: Iterable[str], start: str = "") -> str:
     """Empty for none."""
     found = sorted(set(words))
-    more = f" and {len(found) - 6} more" if len(found) > 6 else ""
-    return start + ", ".join(found[:6]) + more if found else ""
+    return start + phrases.listed(found, 6) if found else ""
 
 
 class ObjGroup(str):

@@ -83,11 +83,12 @@ def reduced_geometry(
     linear, shift = transforms[..., :3], transforms[..., 3]
     world = reduction.mesh.vertices[reduction.mesh.faces[faces].ravel()[corners]]
     # From the nearest original, so that a direction which a skin squashes flat keeps its value.
-    local = by_point.blend(old.attributes["POSITION"]) + scene.morphed(part, unposed, "POSITION")
+    nearest = by_point.blend(old.attributes["POSITION"])
+    local = nearest + scene.morphed(part, unposed, "POSITION")
     moves = world - shift - (linear @ local[..., None])[..., 0]
     moves = (np.linalg.pinv(linear, rtol=1e-6) @ moves[..., None])[..., 0]
     moves[np.abs(moves).max(axis=1) < 1e-7 * np.abs(local).max()] = 0
-    new["POSITION"] = by_point.blend(old.attributes["POSITION"]) + moves
+    new["POSITION"] = nearest + moves
     if "NORMAL" in old.attributes:
         new["NORMAL"] = unit((linear.mT @ normals[corners][..., None])[..., 0])
         if scene.morphed(part, unposed, "NORMAL").any() or not new["NORMAL"].any(axis=1).all():
